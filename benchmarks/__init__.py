@@ -1,0 +1,1 @@
+"""Speed and ranking, measured through the public interfaces: ``python -m benchmarks``."""

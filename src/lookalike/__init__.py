@@ -1,0 +1,58 @@
+"""Find pictures by how they look: by example, colour or sketch, and near-duplicates."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that importing the package, and `lookalike --help`, stay quick.
+_HOMES = {
+    "lookalike.describing": ["describe"],
+    "lookalike.descriptors": ["Description", "distance"],
+    "lookalike.errors": [
+        "FormatError",
+        "ImageError",
+        "LookalikeError",
+        "MissingDescriptorError",
+        "StoreError",
+        "UsageError",
+    ],
+    "lookalike.images.sources": ["load_image"],
+    "lookalike.index": ["Index"],
+    "lookalike.indexing.report": ["Report"],
+    "lookalike.progress": ["Progress"],
+    "lookalike.search.filters": ["Filter"],
+    "lookalike.search.hits": ["Hit", "Hits"],
+    "lookalike.store.catalogue": ["Entry"],
+}
+_HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
+
+if TYPE_CHECKING:
+    from lookalike.describing import describe as describe
+    from lookalike.descriptors import Description as Description
+    from lookalike.descriptors import distance as distance
+    from lookalike.errors import FormatError as FormatError
+    from lookalike.errors import ImageError as ImageError
+    from lookalike.errors import LookalikeError as LookalikeError
+    from lookalike.errors import MissingDescriptorError as MissingDescriptorError
+    from lookalike.errors import StoreError as StoreError
+    from lookalike.errors import UsageError as UsageError
+    from lookalike.images.sources import load_image as load_image
+    from lookalike.index import Index as Index
+    from lookalike.indexing.report import Report as Report
+    from lookalike.progress import Progress as Progress
+    from lookalike.search.filters import Filter as Filter
+    from lookalike.search.hits import Hit as Hit
+    from lookalike.search.hits import Hits as Hits
+    from lookalike.store.catalogue import Entry as Entry
+else:
+    __all__ = sorted(_HOME_OF)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOME_OF:
+            raise AttributeError(f"module 'lookalike' has no attribute {name!r}")
+        globals()[name] = value = getattr(importlib.import_module(_HOME_OF[name]), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,61 @@
+"""How kernels are compiled: on first call, serial, free of the GIL, and cached on disk.
+
+Numba notices changes only in a kernel's own file, so a kernel and its helpers share one.
+"""
+
+import contextlib
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+_log = logging.getLogger("lookalike.compile")
+
+
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """A cache whose damage, or whose full disk, costs a compilation and nothing else."""
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        try:
+            compiled = super().load_overload(sig, target_context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            compiled = None
+            with contextlib.suppress(OSError):
+                self.flush()
+        if compiled is None:
+            _log.info("Compiling for this processor. This happens once.")
+        return compiled
+
+    def save_overload(self, sig: object, data: object) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(sig, data)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with contextlib.suppress(RuntimeError):  # No folder is writable: compile on every run.
+        compiled._cache = _ForgivingCache(function)
+    return cast("Function", compiled)
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. Leaving out its wrappers shortens compilation."""
+    compile_ = numba.njit(
+        error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
+    return cast("Function", compile_(function))
+
+
+def frozen(array: NDArray[Scalar]) -> NDArray[Scalar]:
+    """A contiguous, read-only view: Numba would compile a second kernel for a writable one."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

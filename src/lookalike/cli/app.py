@@ -1,0 +1,68 @@
+"""The list of commands, and how their errors become messages and exit statuses."""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from lookalike import __version__
+from lookalike.cli import demo, describe, indexing, search
+from lookalike.cli.options import IndexFolder
+from lookalike.cli.output import say
+from lookalike.errors import LookalikeError, UsageError
+
+FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+
+# Plain help: Rich would more than double the time that `--help` takes.
+app = typer.Typer(
+    name="lookalike",
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    indexing.index,
+    search.search,
+    describe.describe,
+    indexing.info,
+    indexing.forget,
+    indexing.relocate,
+    demo.demo,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _before_any_command(
+    context: typer.Context,
+    index: IndexFolder = None,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Find pictures by how they look. To see it work, run `lookalike demo`."""
+    if index is not None:
+        os.environ["LOOKALIKE_INDEX"] = index
+    if version or context.invoked_subcommand is None:
+        print(f"lookalike {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command line, and return its exit status."""
+    try:
+        status = app(arguments, prog_name="lookalike", standalone_mode=False)
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        command = context.command_path if context else "lookalike"
+        say(f"Error: {error.format_message()} See `{command} --help`.")
+        return WRONG_USAGE
+    except LookalikeError as error:
+        say(f"Error: {error}")
+        return WRONG_USAGE if isinstance(error, UsageError) else FAILED
+    except OSError as error:
+        say(f"Error: {error.filename or 'the output'}: {error.strerror or error}")
+        return FAILED
+    if status == INTERRUPTED:
+        say("Stopped. What was finished is kept, and the next run goes on from there.")
+    return int(status or 0)

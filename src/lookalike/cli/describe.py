@@ -1,0 +1,50 @@
+"""The command that prints one picture's descriptors."""
+
+import json
+from typing import Annotated
+
+import typer
+
+import lookalike
+from lookalike.cli.options import AsJson
+from lookalike.cli.output import show, show_json
+from lookalike.cli.progress import progress_shown
+
+
+def describe(
+    image: Annotated[str, typer.Argument(metavar="IMAGE", show_default=False)],
+    descriptor: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--descriptor",
+            "-d",
+            metavar="D",
+            help="Such as ehd or csd:bins=64. Repeatable. By default, all of MPEG-7's.",
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a picture's MPEG-7 descriptors, computed at full size."""
+    from lookalike.descriptors import STANDARD
+
+    pixels = lookalike.load_image(image)
+    names = [name.strip() for text in descriptor or STANDARD for name in text.split(",")]
+    with progress_shown():
+        values = {name: lookalike.describe(pixels, name) for name in names}
+    if as_json:
+        show_json({name: value.to_dict() for name, value in values.items()})
+        return
+    for name, value in values.items():
+        show(name)
+        for field, content in value.to_dict().items():
+            is_nested = isinstance(content, list) and isinstance(content[0], dict)
+            for item in content if is_nested else [content]:
+                show(f"  {field}: {_plain(item)}")
+
+
+def _plain(content: object) -> str:
+    if isinstance(content, dict):
+        return ", ".join(f"{field} {_plain(item)}" for field, item in content.items())
+    return (
+        " ".join(map(str, content)) if isinstance(content, list) else json.dumps(content).strip('"')
+    )

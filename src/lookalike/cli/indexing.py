@@ -1,0 +1,142 @@
+"""The commands that change or summarise an index."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import lookalike
+from lookalike.cli.options import AsJson, IndexFolder, Workers
+from lookalike.cli.output import counted, say, show, show_json
+from lookalike.cli.progress import progress_shown
+from lookalike.progress import ProgressCallback
+
+if TYPE_CHECKING:
+    from lookalike import Report
+
+_MOST_SKIPPED_SHOWN = 10
+
+
+def index(
+    folders: Annotated[list[str], typer.Argument(metavar="FOLDER...", show_default=False)],
+    descriptors: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B",
+            help="Descriptors to store, besides those stored already. By default, all.",
+        ),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Pass over these files and folders. Repeatable."),
+    ] = None,
+    workers: Workers = None,
+    index: IndexFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add folders to the index, or bring it up to date with them."""
+    with lookalike.Index(index) as opened, progress_shown() as progress:
+        report = opened.add(
+            *folders,
+            descriptors=",".join(descriptors) if descriptors else None,
+            exclude=exclude,
+            workers=workers,
+            progress=progress,
+        )
+    say_problems(report)
+    if as_json:
+        show_json(report.to_dict())
+    else:
+        show(summary(report))
+        if report.other_files:
+            show(f"Not pictures: {_by_type(report.other_files)}.")
+
+
+def info(index: IndexFolder = None, as_json: AsJson = False) -> None:
+    """Show what the index holds, and which files were skipped."""
+    with lookalike.Index(index) as opened:
+        facts = opened.info()
+    if as_json:
+        show_json(facts.to_dict())
+        return
+    show(f"Index:        {facts.path} ({facts.disk_bytes / 2**20:,.1f} MiB)")
+    show(
+        f"Pictures:     {facts.pictures:,}"
+        + f" ({facts.without_file:,} without a file)" * bool(facts.without_file)
+    )
+    show(
+        f"Descriptors:  {', '.join(facts.descriptors) or 'none yet: run `lookalike index FOLDER`'}"
+    )
+    show(f"Working size: {facts.working_size} pixels")
+    for folder in facts.folders:
+        notes = [
+            counted(folder.pictures, "picture"),
+            *(f"without {glob}" for glob in folder.excludes),
+        ]
+        if not folder.is_reachable:
+            notes.append("out of reach")
+        show(f"Folder:       {folder.path} ({', '.join(notes)})")
+    if facts.other_files:
+        show(f"Not pictures: {_by_type(facts.other_files)}")
+    for skipped in facts.skipped:
+        show(f"Skipped:      {skipped.path}: {skipped.reason}")
+
+
+def forget(
+    names: Annotated[list[str], typer.Argument(metavar="PATH...", show_default=False)],
+    index: IndexFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take folders, files or named pictures out of the index. No file is touched."""
+    with lookalike.Index(index) as opened:
+        removed = opened.remove(*names)
+    if as_json:
+        show_json({"removed": removed})
+    else:
+        show(f"Forgot {counted(removed, 'picture')}.")
+
+
+def relocate(old: str, new: str, index: IndexFolder = None) -> None:
+    """Point an indexed folder at its new place."""
+    with lookalike.Index(index) as opened:
+        opened.relocate(old, new)
+    show(f"The index now looks for {old} at {new}.")
+
+
+def refresh(opened: "lookalike.Index", folder: str, progress: ProgressCallback) -> None:
+    """Bring one folder up to date on the way to another job, and say what changed."""
+    report = opened.add(folder, progress=progress)
+    say_problems(report)
+    if report.added or report.updated or report.moved or report.removed:
+        say(summary(report))
+
+
+def summary(report: "Report") -> str:
+    """A run's counts, on one line."""
+    counts = {
+        name: getattr(report, name)
+        for name in ("added", "updated", "moved", "removed", "unchanged")
+    }
+    counts["skipped"] = len(report.skipped)
+    listed = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    return f"Pictures: {listed or 'none found'}."
+
+
+def say_problems(report: "Report") -> None:
+    """Name the files that were skipped and the folders that are out of reach."""
+    for skipped in report.skipped[:_MOST_SKIPPED_SHOWN]:
+        say(f"Skipped {skipped.path}: {skipped.reason}")
+    if (more := len(report.skipped) - _MOST_SKIPPED_SHOWN) > 0:
+        say(f"Skipped {more:,} more: `lookalike info` lists them.")
+    for kept in report.kept:
+        say(
+            f"Kept {counted(kept.entries, 'picture')} of {kept.path}, although {kept.reason}."
+            " If it is gone for good, use `lookalike forget`."
+        )
+
+
+def _by_type(counts: Mapping[str, int]) -> str:
+    ordered = sorted(counts.items(), key=lambda item: -item[1])
+    return ", ".join(
+        f"{count:,} {f'.{kind}' if kind else 'without extension'}" for kind, count in ordered
+    )

@@ -1,0 +1,62 @@
+"""Results go to standard output and messages to standard error. Names never act as controls."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+# Control characters, marks that reorder text, and the stand-ins for bytes that are not UTF-8.
+_CONTROLS = "\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
+_UNPRINTABLE = re.compile(f"[{_CONTROLS}\ud800-\udfff]")
+_BREAKS_A_LIST = re.compile(f"[{_CONTROLS}]")
+
+
+def printable(text: str) -> str:
+    """Text that is safe on a terminal and stays on one line."""
+    return _UNPRINTABLE.sub(_escape, text)
+
+
+def say(message: str) -> None:
+    """Print one line on standard error."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def show(line: str = "") -> None:
+    """Print one line on standard output."""
+    encoding = sys.stdout.encoding
+    print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def show_json(document: object) -> None:
+    """Print one JSON document."""
+    print(json.dumps(document, indent=2 if sys.stdout.isatty() else None))
+
+
+def show_paths(paths: Iterable[str], *, null: bool = False) -> None:
+    """Print paths for another program: one a line, or byte for byte with a NUL after each."""
+    sys.stdout.flush()
+    for path in paths:
+        record = f"{path}\0" if null else _BREAKS_A_LIST.sub(_escape, path) + "\n"
+        sys.stdout.buffer.write(os.fsencode(record))
+
+
+def show_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], *, text_column: int = -1
+) -> None:
+    """Print columns. All are set flush right, except the one with text."""
+    lines = [[printable(cell) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = [cell.rjust(width) for cell, width in zip(line, widths, strict=True)]
+        cells[text_column] = line[text_column].ljust(widths[text_column])
+        show("  ".join(cells).rstrip(" "))
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in "1 picture" and "2,000 pictures"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _escape(match: re.Match[str]) -> str:
+    return ascii(match[0])[1:-1].replace("\\udc", "\\x")

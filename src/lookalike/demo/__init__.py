@@ -1,0 +1,35 @@
+"""A collection of drawn pictures, with an index of its own in the user's cache folder."""
+
+from pathlib import Path
+
+import platformdirs
+
+from lookalike._threads import map_batches, worker_count
+from lookalike.demo.scenes import SCENES, draw_scene
+from lookalike.index import Index
+from lookalike.progress import Progress, ProgressCallback, silent
+from lookalike.store.database import CACHE_MARK
+
+_OF_EACH_SCENE = 16
+
+
+def prepare(progress: ProgressCallback = silent) -> tuple[Index, Path]:
+    """Draw and index whatever is missing. Returns the index and a picture to search by."""
+    home = platformdirs.user_cache_path("lookalike", appauthor=False) / "demo"
+    pictures = home / "pictures"
+    pictures.mkdir(parents=True, exist_ok=True)
+    (home / CACHE_MARK).touch()
+
+    def draw(subject: tuple[str, int]) -> None:
+        path = pictures / "{}-{:02}.jpg".format(*subject)
+        if not path.exists():
+            draft = home / path.name
+            draw_scene(*subject).save(draft, quality=90)
+            draft.replace(path)
+
+    subjects = [(scene, number) for scene in SCENES for number in range(_OF_EACH_SCENE)]
+    for done, _ in enumerate(map_batches(draw, subjects, worker_count(None)), 1):
+        progress(Progress("Drawing", done, len(subjects)))
+    index = Index(home / "index")
+    index.add(pictures, progress=progress)
+    return index, pictures / "sunset-00.jpg"

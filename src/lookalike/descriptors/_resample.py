@@ -1,0 +1,43 @@
+"""Scaling by area, to the small fixed sizes that some descriptors work at."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike._jit import kernel
+from lookalike.descriptors.base import Pixels, scanlines
+
+
+def planes_of_size(pixels: Pixels, rows: int, columns: int) -> NDArray[np.float32]:
+    """(3, rows, columns): the mean of R, G and B over each cell of an even grid."""
+    planes = np.empty((3, rows, columns), np.float32)
+    _average(scanlines(pixels), planes)
+    return planes
+
+
+@kernel
+def _average(lines: NDArray[np.uint8], planes: NDArray[np.float32]) -> None:
+    # In units of 1/rows and 1/columns of a pixel, every overlap is a whole number.
+    height, width = lines.shape[0], lines.shape[1] // 3
+    rows, columns = planes.shape[1], planes.shape[2]
+    band = np.empty(3 * width, np.int32)
+    edges = np.empty((2, columns + 1), np.int32)
+    for column in range(columns + 1):
+        edges[0, column] = min(column * width // columns, width - 1)
+        edges[1, column] = column * width - edges[0, column] * columns
+    scale = 1 / (height * width)
+    for row in range(rows):
+        for i in range(len(band)):
+            band[i] = 0
+        for y in range(row * height // rows, ((row + 1) * height + rows - 1) // rows):
+            overlap = min((y + 1) * rows, (row + 1) * height) - max(y * rows, row * height)
+            line = lines[y]
+            for i in range(len(band)):
+                band[i] += overlap * line[i]
+        for column in range(columns):
+            first, last = np.uint64(3 * edges[0, column]), np.uint64(3 * edges[0, column + 1])
+            for channel in range(3):
+                samples = band[channel:]
+                total = edges[1, column + 1] * samples[last] - edges[1, column] * samples[first]
+                for i in range(first, last, np.uint64(3)):
+                    total += columns * samples[i]
+                planes[channel, row, column] = total * scale

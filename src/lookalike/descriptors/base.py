@@ -1,0 +1,176 @@
+"""What every descriptor provides: extraction, a stored form, MPEG-7 fields and a distance."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike._jit import frozen
+from lookalike._options import Options
+from lookalike.errors import FormatError, UsageError
+
+Pixels = NDArray[np.uint8]
+"""A picture: (rows, columns, 3), sRGB, contiguous and read-only."""
+
+Records = NDArray[Any]
+"""Stored values, one a picture, in a descriptor's `dtype`."""
+
+Vectors = NDArray[Any]
+"""The form that a distance reads: (pictures, dimensions)."""
+
+Rows = NDArray[np.intp]
+Distances = NDArray[np.float64]
+Fields = Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Descriptor(Options, ABC):
+    """One way to describe a picture. The dataclass fields are its extraction options."""
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raised whenever the same pixels would give other bytes, so that indexes recompute."""
+    metric_type: ClassVar[type["Metric"]]
+
+    @cached_property
+    def key(self) -> str:
+        """The name with its options, as an index stores it and a user types it."""
+        return self.name + self.spelled()
+
+    @property
+    def versioned(self) -> tuple[str, int]:
+        """The key and the version, which together name a stored form."""
+        return self.key, self.version
+
+    @property
+    @abstractmethod
+    def dtype(self) -> np.dtype[Any]:
+        """The stored form of one picture's value."""
+
+    @abstractmethod
+    def extract(self, pixels: Pixels) -> bytes:
+        """Describe a picture, in the stored form."""
+
+    @abstractmethod
+    def to_fields(self, record: Any) -> dict[str, Any]:
+        """A stored value under its MPEG-7 field names."""
+
+    @abstractmethod
+    def from_fields(self, fields: Fields) -> bytes:
+        """The inverse of `to_fields`, with `extras` if they are there. Checks every value."""
+
+    def extras(self, record: Any) -> dict[str, Any]:
+        """What the stored form knows beyond the standard's fields."""
+        return {}
+
+    @classmethod
+    def implied_options(cls, fields: Fields) -> dict[str, Any]:
+        """The extraction options that show in the fields themselves."""
+        return {}
+
+    def shared_with(self, other: Self) -> Self:
+        """The options under which values of both descriptors can be compared."""
+        return self
+
+    def convert(self, value: "Description") -> bytes | None:
+        """This descriptor's value from one made with other options, if it can be had."""
+        return None
+
+    def describe(self, pixels: Pixels) -> "Description":
+        """Describe a picture."""
+        return self.wrap(self.extract(pixels))
+
+    def wrap(self, data: bytes) -> "Description":
+        """The value that these stored bytes stand for."""
+        return Description(self, data)
+
+    def adopt(self, value: "Description") -> "Description | None":
+        """The value as this descriptor would have made it, or None if that cannot be known."""
+        if value.descriptor == self:
+            return value
+        data = self.convert(value) if value.name == self.name else None
+        return None if data is None else self.wrap(data)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(Options, ABC):
+    """The distance between two values of a descriptor. The fields are its matching options."""
+
+    @abstractmethod
+    def vectors(self, descriptor: Any, records: Records) -> Vectors:
+        """Stored values in the form that `measure` reads."""
+
+    @abstractmethod
+    def measure(self, descriptor: Any, query: Vectors, vectors: Vectors, rows: Rows) -> Distances:
+        """The distances from the vector `query` to the chosen rows of `vectors`."""
+
+    @abstractmethod
+    def typical(self, descriptor: Any) -> float:
+        """The median distance between unrelated photographs, which is the unit in a mix."""
+
+    def vector(self, value: "Description") -> Vectors:
+        """One value as a query for `measure`."""
+        return frozen(self.vectors(value.descriptor, value.records)[0])
+
+    def between(self, first: "Description", second: "Description") -> float:
+        """The distance of one pair: a scan of one row."""
+        shared = first.descriptor
+        if first.name == second.name:
+            shared = shared.shared_with(second.descriptor)
+        query, other = shared.adopt(first), shared.adopt(second)
+        if query is None or other is None:
+            raise UsageError(
+                f"{first.descriptor.key} cannot be compared with {second.descriptor.key}:"
+                " describe both pictures in the same way"
+            )
+        only_row = frozen(np.zeros(1, np.intp))
+        return float(
+            self.measure(shared, self.vector(query), self.vector(other)[None], only_row)[0]
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Description:
+    """One descriptor's value for one picture. Immutable, hashable and comparable."""
+
+    descriptor: Descriptor
+    data: bytes
+
+    @property
+    def name(self) -> str:
+        """The descriptor's name, such as ``"cld"``."""
+        return self.descriptor.name
+
+    @property
+    def records(self) -> Records:
+        """The stored form, as an array of one record."""
+        return np.frombuffer(self.data, self.descriptor.dtype)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The value under its MPEG-7 field names, ready for JSON."""
+        return self.descriptor.to_fields(self.records[0])
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.descriptor.key} {self.to_dict()}>"
+
+
+def scanlines(pixels: Pixels) -> NDArray[np.uint8]:
+    """(rows, 3 * columns): with the stride of 3 known at compile time, loops vectorise."""
+    return pixels.reshape(len(pixels), -1)
+
+
+def integers(fields: Fields, name: str, count: int, low: int, high: int) -> list[int]:
+    """A field from outside, checked for its length and its range."""
+    if name not in fields:
+        raise FormatError(f"{name} is missing")
+    values = fields[name] if isinstance(fields[name], list | tuple) else [fields[name]]
+    if len(values) != count:
+        raise FormatError(f"{name} holds {len(values)} values where {count} belong")
+    for value in values:
+        if not isinstance(value, int) or not low <= value <= high:
+            raise FormatError(f"{name} holds {value!r}, outside the range {low} to {high}")
+    return list(values)

@@ -1,0 +1,230 @@
+"""The Dominant Color Descriptor's value, which `frcfe` and `gla` are two ways to."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike._jit import frozen
+from lookalike._options import option
+from lookalike.descriptors._luv import SRGB
+from lookalike.descriptors.base import Description, Descriptor, Fields, Metric, Pixels, integers
+from lookalike.descriptors.dominant_metric import (
+    MOST_COLORS,
+    PERCENTAGE_SHIFT,
+    WHOLE,
+    QuadraticMetric,
+)
+from lookalike.errors import FormatError
+
+SQUARED_RADIUS = 255
+"""Colours nearer than its root are merged, and count as one region for spatial coherency."""
+
+_HIGH_VARIANCE = 50
+_STRIP_PIXELS = 1 << 18
+_DTYPE = np.dtype(
+    [
+        ("shares", "<u2", MOST_COLORS),
+        ("indices", "<u2", (MOST_COLORS, 3)),
+        ("variances", "u1", (MOST_COLORS, 3)),
+        ("count", "u1"),
+        ("coherency", "u1"),
+    ]
+)
+
+
+class DominantColors(Description):
+    """Up to eight colours with their shares, the largest first."""
+
+    descriptor: "DominantColor"
+
+    @property
+    def colors(self) -> list[tuple[int, int, int]]:
+        """The colours as sRGB, from 0 to 255."""
+        record = self.records[0]
+        levels = SRGB.levels(self.descriptor.bits)[record["indices"][: record["count"]]]
+        return [(red, green, blue) for red, green, blue in levels.astype(int).tolist()]
+
+    @property
+    def shares(self) -> list[float]:
+        """The part of the picture that each colour covers. They need not sum to 1."""
+        record = self.records[0]
+        return [share / WHOLE for share in record["shares"][: record["count"]].tolist()]
+
+    def reduce(self, pixels: Pixels) -> Pixels:
+        """The picture painted in the colours that the descriptor's method gives its pixels."""
+        colors = np.array(self.colors, np.uint8)
+        painted = self.descriptor.paint(pixels.reshape(-1, 3), colors)
+        return painted.reshape(pixels.shape)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DominantColor(Descriptor):
+    """What the two methods share: options, stored form, variance and spatial coherency."""
+
+    metric_type: ClassVar[type[Metric]] = QuadraticMetric
+
+    bits: int = option(8, between=(1, 12))
+    variance: bool = option(False)
+    coherency: bool = option(False)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return _DTYPE
+
+    @abstractmethod
+    def palette(self, pixels: Pixels) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """Candidate colours as sRGB from 0 to 255, and how many pixels fell to each."""
+
+    @abstractmethod
+    def paint(self, pixels: Pixels, colors: NDArray[np.uint8]) -> Pixels:
+        """The colour that each of a list of pixels falls to, given the picture's dominant ones."""
+
+    def extract(self, pixels: Pixels) -> bytes:
+        candidates, counts = self.palette(pixels)
+        largest = (-counts).argsort(kind="stable")[: min(MOST_COLORS, np.count_nonzero(counts))]
+        colors, size = candidates[largest], len(largest)
+        record = np.zeros((), _DTYPE)
+        record["count"] = size
+        record["shares"][:size] = counts[largest] * (WHOLE / counts.sum())
+        record["indices"][:size] = self._quantise(colors)
+        if self.variance:
+            record["variances"][:size] = self._high_variances(
+                pixels, colors.round().astype(np.uint8)
+            )
+        if self.coherency:
+            record["coherency"] = _coherency(pixels, colors.round().astype(np.uint8))
+        return record.tobytes()
+
+    def wrap(self, data: bytes) -> DominantColors:
+        return DominantColors(self, data)
+
+    def to_fields(self, record: Any) -> dict[str, Any]:
+        values = []
+        for i in range(record["count"]):
+            value = {
+                "Percentage": int(record["shares"][i]) >> PERCENTAGE_SHIFT,
+                "Index": record["indices"][i].tolist(),
+            }
+            if self.variance:
+                value["ColorVariance"] = record["variances"][i].tolist()
+            values.append(value)
+        return {
+            "ColorSpace": "RGB",
+            "NumOfBins": [2**self.bits] * 3,
+            "SpatialCoherency": int(record["coherency"]),
+            "Value": values,
+        }
+
+    def extras(self, record: Any) -> dict[str, Any]:
+        return {"Shares": record["shares"][: record["count"]].tolist()}
+
+    def from_fields(self, fields: Fields) -> bytes:
+        values = fields.get("Value", [])
+        size = len(values)
+        if not 1 <= size <= MOST_COLORS:
+            raise FormatError(f"there are {size} dominant colours where 1 to 8 belong")
+        percentages = np.array([integers(value, "Percentage", 1, 0, 31)[0] for value in values])
+        shares = (2 * percentages + 1) << (PERCENTAGE_SHIFT - 1)  # The middle of each step.
+        if "Shares" in fields:
+            shares = np.array(integers(fields, "Shares", size, 0, 0xFFFF))
+            if (shares >> PERCENTAGE_SHIFT != percentages).any():
+                raise FormatError("Shares disagrees with the Percentage values: remove it")
+        record = np.zeros((), _DTYPE)
+        record["count"] = size
+        record["shares"][:size] = shares
+        record["indices"][:size] = [integers(v, "Index", 3, 0, 2**self.bits - 1) for v in values]
+        if self.variance:
+            record["variances"][:size] = [integers(v, "ColorVariance", 3, 0, 1) for v in values]
+        if self.coherency:
+            record["coherency"] = integers(fields, "SpatialCoherency", 1, 0, 31)[0]
+        return record.tobytes()
+
+    @classmethod
+    def implied_options(cls, fields: Fields) -> dict[str, Any]:
+        if fields.get("ColorSpace", "RGB") != "RGB":
+            raise FormatError(f"dominant colours in {fields['ColorSpace']} are not read, only RGB")
+        bins = integers({"NumOfBins": [32] * 3, **fields}, "NumOfBins", 3, 2, 4096)
+        if len(set(bins)) > 1 or bins[0].bit_count() != 1:
+            raise FormatError(f"NumOfBins is {bins}: one power of two must serve R, G and B")
+        return {
+            "bits": bins[0].bit_length() - 1,
+            "variance": any("ColorVariance" in value for value in fields.get("Value", [])),
+            "coherency": bool(fields.get("SpatialCoherency")),
+        }
+
+    def shared_with(self, other: Self) -> Self:
+        return replace(
+            self,
+            bits=max(self.bits, other.bits),
+            variance=self.variance and other.variance,
+            coherency=self.coherency and other.coherency,
+        )
+
+    def convert(self, value: Description) -> bytes | None:
+        source = value.descriptor
+        assert isinstance(source, DominantColor)
+        if self.variance > source.variance or self.coherency > source.coherency:
+            return None
+        records = value.records.copy()
+        colors = records["indices"][0, : records["count"][0]]
+        colors[:] = self._quantise(SRGB.levels(source.bits)[colors])
+        records["variances"] *= self.variance
+        records["coherency"] *= self.coherency
+        return records.tobytes()
+
+    def _quantise(self, colors: NDArray[np.float64]) -> NDArray[np.uint16]:
+        steps = 2 ** max(0, self.bits - 8)
+        return np.array((colors * steps + 0.5) / 2 ** max(0, 8 - self.bits), np.uint16)
+
+    def _high_variances(self, pixels: Pixels, colors: NDArray[np.uint8]) -> NDArray[np.bool_]:
+        """For each colour, whether its pixels scatter widely around it in L*, u* and v*."""
+        centres = SRGB.convert(colors).T
+        squares, counts = np.zeros((len(colors), 3)), np.zeros((len(colors), 1))
+        for strip in _strips(pixels, overlap=0):
+            flat = strip.reshape(-1, 3)
+            planes, painted = SRGB.convert(flat), self.paint(flat, colors)
+            for i, color in enumerate(colors):
+                members = planes[:, (painted == color).all(axis=1)].T
+                squares[i] += np.square(members - centres[i]).sum(axis=0, dtype=np.float64)
+                counts[i] += len(members)
+        high: NDArray[np.bool_] = squares > _HIGH_VARIANCE * counts
+        return high
+
+
+def squared_distances(pixels: Pixels, colors: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """(colours, pixels): the squared L*u*v* distances of a list of pixels."""
+    planes = SRGB.convert(pixels)
+    return np.array([np.square(planes - c[:, None]).sum(axis=0) for c in SRGB.convert(colors).T])
+
+
+def _strips(pixels: Pixels, overlap: int) -> Iterator[Pixels]:
+    """Bands of rows, which bound the memory that floating-point copies take."""
+    height = max(1, _STRIP_PIXELS // pixels.shape[1])
+    for top in range(0, len(pixels) - overlap, height):
+        yield frozen(pixels[top : top + height + overlap])
+
+
+def _coherency(pixels: Pixels, colors: NDArray[np.uint8]) -> int:
+    """From 1 to 31: how often a pixel's neighbours are near the first colour that it is near."""
+    agreeing = pairs = 0
+    bit = (1 << np.arange(len(colors), dtype=np.uint8))[:, None]
+    for number, strip in enumerate(_strips(pixels, overlap=min(1, len(pixels) - 1))):
+        is_near = squared_distances(strip.reshape(-1, 3), colors) < SQUARED_RADIUS
+        near = (is_near * bit).sum(axis=0, dtype=np.uint8).reshape(strip.shape[:2])
+        new_rows = near[min(number, 1) :]
+        for first, second in (
+            (new_rows[:, :-1], new_rows[:, 1:]),
+            (near[:-1], near[1:]),
+            (near[:-1, :-1], near[1:, 1:]),
+            (near[:-1, 1:], near[1:, :-1]),
+        ):
+            # x & -x keeps the lowest bit: the pixel's owner.
+            agreeing += int(np.count_nonzero(first & -first & second))
+            agreeing += int(np.count_nonzero(second & -second & first))
+            pairs += 2 * first.size
+    share = agreeing / pairs if pairs else 1.0
+    return 1 if share < 0.7 else 2 + int(29 * (share - 0.7) / 0.3 + 0.5)

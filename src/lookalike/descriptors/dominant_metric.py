@@ -1,0 +1,150 @@
+"""The quadratic distance between two sets of dominant colours."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lookalike._jit import frozen, helper, kernel
+from lookalike._options import option
+from lookalike.descriptors._luv import SRGB, XM
+from lookalike.descriptors.base import Distances, Metric, Records, Rows, Vectors
+from lookalike.errors import MissingDescriptorError
+
+if TYPE_CHECKING:
+    from lookalike.descriptors.dominant import DominantColor
+
+MOST_COLORS = 8
+PERCENTAGE_SHIFT = 11
+WHOLE = 31.99999 * 2**PERCENTAGE_SHIFT
+"""The stored share of a whole picture. A share's top five bits are the standard's Percentage."""
+
+# A vector is five runs of eight numbers: L*, u*, v*, the shares, and the variance bits. Then
+# comes the spatial coherency.
+_U, _V, _SHARE, _VARIANCE, _COHERENCY = range(MOST_COLORS, 6 * MOST_COLORS, MOST_COLORS)
+_TYPICAL = {"full": 0.17, "printed": 0.2, "xm": 0.12, "variance": 7e-6}
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuadraticMetric(Metric):
+    """Σpp' + Σqq' - 2Σpq over pairs of colours, each pair weighted by how alike they are.
+
+    The forms are:
+
+    full
+        The root of the whole quadratic form. Zero between equal descriptors.
+    printed
+        The first paper's equation 6, without pairs inside a descriptor. It can be negative.
+    xm
+        The reference software's: the root of `printed`, with its own colour space and T_d.
+    variance
+        The reference software's Gaussian mixture form, which reads the colour variances.
+    """
+
+    form: str = option("full", choices=tuple(_TYPICAL))
+    td: float = option(20.0, between=(10, 20))
+    alpha: float = option(1.2, between=(1, 1.5))
+    match_coherency: bool = option(False)
+
+    def vectors(self, descriptor: "DominantColor", records: Records) -> Vectors:
+        if self.form == "variance" and not descriptor.variance:
+            raise MissingDescriptorError(f"form=variance needs {descriptor.name}:variance=on")
+        if self.match_coherency and not descriptor.coherency:
+            raise MissingDescriptorError(f"match_coherency needs {descriptor.name}:coherency=on")
+        space, shares = SRGB, records["shares"] / WHOLE
+        if self.form in ("xm", "variance"):
+            used = np.arange(MOST_COLORS) < records["count"][:, None]
+            weights = ((records["shares"] >> PERCENTAGE_SHIFT) + 0.5) * used
+            space, shares = XM, weights / np.maximum(weights.sum(axis=1, keepdims=True), 0.5)
+        planes = space.convert(records["indices"].reshape(-1, 3), descriptor.bits)
+        variance_bits = np.packbits(records["variances"], axis=2, bitorder="little")[..., 0]
+        runs = (*planes.reshape(3, -1, MOST_COLORS), shares, variance_bits)
+        return np.hstack([*runs, records["coherency"][:, None]], dtype=np.float32)
+
+    def measure(
+        self, descriptor: "DominantColor", query: Vectors, vectors: Vectors, rows: Rows
+    ) -> Distances:
+        distances = np.empty(len(rows))
+        if self.form == "variance":
+            _gaussian_scan(query, vectors, rows, distances)
+        else:
+            reach = math.sqrt(255) if self.form == "xm" else self.td
+            _scan(query, vectors, rows, reach, self.alpha, self.form == "full", distances)
+        if self.form in ("full", "xm"):
+            distances = np.sqrt(np.where(distances > (self.form == "xm") * 1e-7, distances, 0))
+        if self.match_coherency:
+            own, others = float(query[_COHERENCY]), frozen(vectors[rows, _COHERENCY])
+            factor = 0.7 + 0.3 * np.abs(others.astype(np.float64) - own) / 31
+            distances *= np.where(others * own > 0, factor, 1)
+        return distances
+
+    def typical(self, descriptor: "DominantColor") -> float:
+        return _TYPICAL[self.form]
+
+
+@kernel
+def _scan(
+    query: Vectors,
+    vectors: Vectors,
+    rows: Rows,
+    reach: float,
+    alpha: float,
+    pairs_within: bool,
+    out: Distances,
+) -> None:
+    own = _overlap(query, query, reach, alpha) if pairs_within else _squared_shares(query)
+    for position in range(len(rows)):
+        other = vectors[rows[position]]
+        its = _overlap(other, other, reach, alpha) if pairs_within else _squared_shares(other)
+        out[position] = own + its - 2 * _overlap(query, other, reach, alpha)
+
+
+@helper
+def _overlap(first: Vectors, second: Vectors, reach: float, alpha: float) -> float:
+    total = 0.0
+    for i in range(MOST_COLORS):
+        for j in range(MOST_COLORS):
+            dl, du, dv = (
+                first[i] - second[j],
+                first[_U + i] - second[_U + j],
+                first[_V + i] - second[_V + j],
+            )
+            gap = math.sqrt(dl * dl + du * du + dv * dv)
+            likeness = 1 - gap * (1 / (alpha * reach)) if gap <= reach else 0.0
+            total += likeness * (np.float64(first[_SHARE + i]) * second[_SHARE + j])
+    return total
+
+
+@helper
+def _squared_shares(vector: Vectors) -> float:
+    total = 0.0
+    for i in range(MOST_COLORS):
+        total += np.float64(vector[_SHARE + i]) * vector[_SHARE + i]
+    return total
+
+
+@kernel
+def _gaussian_scan(query: Vectors, vectors: Vectors, rows: Rows, out: Distances) -> None:
+    own = _gaussian_overlap(query, query)
+    for position in range(len(rows)):
+        other = vectors[rows[position]]
+        out[position] = own + _gaussian_overlap(other, other) - 2 * _gaussian_overlap(query, other)
+
+
+@helper
+def _gaussian_overlap(first: Vectors, second: Vectors) -> float:
+    total = 0.0
+    for i in range(MOST_COLORS):
+        for j in range(MOST_COLORS):
+            exponent, volume = 0.0, (2 * math.pi) ** 3
+            for channel in range(3):
+                # A variance bit stands for 60 or 90.
+                high = (int(first[_VARIANCE + i]) >> channel & 1) + (
+                    int(second[_VARIANCE + j]) >> channel & 1
+                )
+                gap = first[MOST_COLORS * channel + i] - second[MOST_COLORS * channel + j]
+                exponent -= gap * gap / (2 * (120 + 30 * high))
+                volume *= 120 + 30 * high
+            total += math.exp(exponent) / math.sqrt(volume) * first[_SHARE + i] * second[_SHARE + j]
+    return total

@@ -1,0 +1,73 @@
+"""Dominant colours from 38 fixed ones (Ibrahim, Al-Zou'bi, Sahawneh and Makhadmeh)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike._jit import frozen, helper, kernel
+from lookalike.descriptors._counting import count_labels
+from lookalike.descriptors.base import Pixels
+from lookalike.descriptors.dominant import DominantColor
+
+# fmt: off
+PALETTE = frozen(np.array([
+    (255, 0, 0), (255, 102, 0), (255, 255, 153), (255, 255, 0), (128, 0, 0),
+    (255, 153, 0), (255, 153, 51), (0, 51, 0), (51, 153, 51), (51, 51, 0),
+    (128, 128, 51), (51, 153, 102), (153, 204, 0), (0, 255, 0), (0, 128, 0),
+    (51, 102, 255), (153, 204, 255), (0, 0, 255), (0, 0, 128), (0, 204, 255),
+    (200, 200, 200), (210, 210, 175), (255, 0, 255), (255, 153, 204), (0, 255, 255),
+    (153, 51, 0), (153, 102, 51), (102, 128, 51), (204, 102, 0), (0, 0, 0),
+    (255, 255, 255), (51, 102, 153), (0, 51, 102), (0, 128, 128), (51, 51, 153),
+    (153, 51, 102), (204, 153, 255), (85, 75, 60),
+], np.uint8))
+"""The paper's Table 2."""
+# fmt: on
+
+_COLORS = PALETTE.astype(np.float64)
+
+# |pixel - colour|² less |pixel|² is linear in the pixel. It is scaled by 64 to make room for the
+# colour's number in the low bits, so the least score names the nearest colour, lowest on a tie.
+_SCORE = np.column_stack(
+    [-2 * 64 * _COLORS, 64 * np.square(_COLORS).sum(axis=1) + np.arange(len(PALETTE))]
+).astype(np.int32)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixedColors(DominantColor):
+    """Each pixel goes to the nearest fixed colour in RGB; the eight most frequent are kept."""
+
+    name: ClassVar[str] = "frcfe"
+
+    def palette(self, pixels: Pixels) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        return _COLORS, count_labels(nearest_fixed_colors(pixels))[: len(PALETTE)]
+
+    def paint(self, pixels: Pixels, colors: NDArray[np.uint8]) -> Pixels:
+        painted: Pixels = PALETTE[nearest_fixed_colors(frozen(pixels))]
+        return painted
+
+
+def nearest_fixed_colors(pixels: Pixels) -> NDArray[np.uint8]:
+    """For each pixel in raster order, the row of `PALETTE` that is nearest."""
+    labels = np.empty(pixels.size // 3, np.uint8)
+    _label(pixels.reshape(-1), labels)
+    return labels
+
+
+@kernel
+def _label(samples: NDArray[np.uint8], labels: NDArray[np.uint8]) -> None:
+    for i in range(len(labels)):
+        pixel = samples[3 * i], samples[3 * i + 1], samples[3 * i + 2]
+        # Three short loops, because LLVM unrolls those and can then work on 16 pixels at once.
+        least = min(_least(pixel, 0, 13), _least(pixel, 13, 26), _least(pixel, 26, 38))
+        labels[i] = least & 63
+
+
+@helper
+def _least(pixel: tuple[int, int, int], start: int, stop: int) -> np.int32:
+    least = np.int32(2**31 - 1)
+    for c in range(start, stop):
+        score = _SCORE[c, 0] * pixel[0] + _SCORE[c, 1] * pixel[1] + _SCORE[c, 2] * pixel[2]
+        least = min(least, np.int32(score + _SCORE[c, 3]))
+    return least

@@ -1,0 +1,70 @@
+"""From any of Pillow's modes and colour profiles to opaque 8-bit sRGB."""
+
+import io
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+if TYPE_CHECKING:
+    from PIL.ImageCms import ImageCmsTransform
+
+
+def to_eight_bits(image: Image.Image) -> Image.Image:
+    """The image in one of the modes L, RGB, CMYK and LAB, or LA and RGBA if it has transparency."""
+    if image.mode.startswith(("I", "F")):
+        return _scaled_grey(image)
+    is_grey = Image.getmodebase(image.mode) == "L" and image.mode not in ("P", "PA")
+    if image.has_transparency_data:
+        mode = "LA" if is_grey else "RGBA"
+    elif image.mode in ("CMYK", "LAB"):
+        mode = image.mode
+    else:
+        mode = "L" if is_grey else "RGB"
+    return image if image.mode == mode else image.convert(mode)
+
+
+def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """A result of `to_eight_bits` as RGB, with any transparency laid over white."""
+    if image.mode in ("LA", "RGBA"):
+        opaque = Image.new("RGB", image.size, "white")
+        opaque.paste(to_srgb(image.convert(image.mode[:-1]), profile), mask=image.getchannel("A"))
+        return opaque
+    if profile and (transform := _transform_to_srgb(profile, image.mode)):
+        return transform.apply(image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _scaled_grey(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion clips deep samples at 255 and does not scale them."""
+    samples = np.asarray(image)
+    scaled = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0, neginf=0)
+    ranges = (1, 255, 65535) if image.mode == "F" else (65535,)
+    peak = float(scaled.max())
+    # Floating-point highlights run somewhat past white.
+    white = next((full for full in ranges if peak <= full * (2 if full == 1 else 1)), peak)
+    scaled *= 255 / white
+    grey = Image.fromarray(scaled.round(out=scaled).clip(0, 255, out=scaled).astype(np.uint8))
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(samples != image.info["transparency"]))
+    return grey
+
+
+@lru_cache(maxsize=16)
+def _transform_to_srgb(profile: bytes, mode: str) -> "ImageCmsTransform | None":
+    """None for a profile that is sRGB already, or that a viewer would ignore as unusable."""
+    from PIL import ImageCms
+
+    try:
+        transform: ImageCmsTransform = ImageCms.buildTransform(
+            io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB"
+        )
+    except ImageCms.PyCMSError:
+        return None
+    if mode == "RGB":
+        probe = (np.indices((6, 6, 6), np.uint8).T * 51).reshape(1, -1, 3)
+        converted = np.asarray(transform.apply(Image.fromarray(probe)), np.int16)
+        if np.abs(converted - probe).max() <= 2:
+            return None
+    return transform

@@ -1,0 +1,171 @@
+"""Decode one picture, at full size or within a bound."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import BinaryIO
+
+import numpy as np
+import simplejpeg
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from lookalike.errors import ImageError, LookalikeError
+from lookalike.images.color import to_eight_bits, to_srgb
+from lookalike.images.formats import HEAD_BYTES, Format, load_plugin, sniff
+from lookalike.images.memory import DECODING
+
+LOADER_VERSION = 1
+"""Raised whenever the same file would give other pixels, so that indexes recompute."""
+
+WORKING_SIZE = 384
+MAX_PIXELS = 256_000_000
+
+# Pillow's limit is process-wide, and by default refuses a 200-megapixel phone photo.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+_BYTES_A_PIXEL = 12  # The decoded picture and the two copies that turning and converting make.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """What is known of a picture besides its look. Zero and the empty text mean unknown."""
+
+    width: int = 0
+    """In pixels, at full size and upright, as is `height`."""
+    height: int = 0
+    format: str = ""
+    taken: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """Decoded pixels: (rows, columns, 3), upright, sRGB and contiguous."""
+
+    pixels: NDArray[np.uint8]
+    facts: Facts
+
+
+def identify(stream: BinaryIO) -> Format:
+    """The format of a file, which is left at its start."""
+    stream.seek(0)
+    head = stream.read(HEAD_BYTES)
+    stream.seek(0)
+    if format_ := sniff(head):
+        return format_
+    raise ImageError("not a picture in a format that is known" if head else "the file is empty")
+
+
+def decode(stream: BinaryIO, bound: int | None = None) -> Picture:
+    """The first frame of a file, with at most `bound` pixels on its long side."""
+    format_ = identify(stream)
+    load_plugin(format_)
+    try:
+        with Image.open(stream, formats=[format_.pillow_name]) as image:
+            check_size(*image.size)
+            if format_.name == "jpeg":
+                return _decode_jpeg(image, stream, bound)
+            with DECODING.reserve(image.width * image.height * _BYTES_A_PIXEL):
+                return from_pillow(image, bound, format_.name)
+    except (LookalikeError, MemoryError):
+        raise
+    except Image.DecompressionBombError as error:
+        raise ImageError(f"more than the limit of {MAX_PIXELS:,} pixels") from error
+    except UnidentifiedImageError as error:
+        raise ImageError(f"a damaged or unsupported {format_.name.upper()} file") from error
+    except Exception as error:  # Decoders report damage with errors of every kind.
+        detail = " ".join(str(error).split()) or type(error).__name__
+        raise ImageError(f"a damaged or cut-off {format_.name.upper()} file ({detail})") from error
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse a picture without pixels, or with more than the limit."""
+    if width * height > MAX_PIXELS:
+        raise ImageError(f"{width}x{height} is more than the limit of {MAX_PIXELS:,} pixels")
+    if not width or not height:
+        raise ImageError(f"{width}x{height} has no pixels")
+
+
+def from_pillow(image: Image.Image, bound: int | None, format_name: str = "") -> Picture:
+    """An opened image as a picture."""
+    image.load()  # Some plug-ins turn the picture as they load it, and then drop the tag.
+    return _finish(image, image, image.size, bound, format_name)
+
+
+def fitted(size: tuple[int, int], bound: int | None) -> tuple[int, int]:
+    """The size, shrunk if need be to `bound` on its long side."""
+    if bound is None or max(size) <= bound:
+        return size
+    width, height = (max(1, round(side * bound / max(size))) for side in size)
+    return width, height
+
+
+def _decode_jpeg(header: Image.Image, stream: BinaryIO, bound: int | None) -> Picture:
+    """Let the decoder scale by up to 8. simplejpeg gives Pillow's pixels, a third faster."""
+    full_size = header.size
+    header.draft(None, fitted(full_size, bound))
+    cost = header.width * header.height * _BYTES_A_PIXEL
+    if header.info.get("progressive"):  # All coefficients are held, whatever the scale.
+        cost += full_size[0] * full_size[1] * 2 * len(header.getbands())
+    with DECODING.reserve(cost):
+        stream.seek(0)
+        if header.mode != "RGB":
+            return _finish(header, header, full_size, bound, "jpeg")
+        try:
+            pixels = simplejpeg.decode_jpeg(
+                stream.read(), min_width=header.width, min_height=header.height
+            )
+        except ValueError:  # It refuses harmless oddities too. Pillow refuses only real damage.
+            return _finish(header, header, full_size, bound, "jpeg")
+        if pixels.shape[1::-1] != header.size:  # Tiny sides match more than one scale.
+            return _finish(header, header, full_size, bound, "jpeg")
+        if fitted(full_size, bound) == header.size and not header.info.get("icc_profile"):
+            orientation, taken = _read_exif(header)
+            if orientation not in _TURNS:
+                return Picture(pixels, Facts(*full_size, "jpeg", taken))
+        return _finish(Image.fromarray(pixels), header, full_size, bound, "jpeg")
+
+
+def _finish(
+    image: Image.Image,
+    header: Image.Image,
+    full_size: tuple[int, int],
+    bound: int | None,
+    format_name: str,
+) -> Picture:
+    """Turn, shrink and convert `image` as the metadata of `header` asks."""
+    orientation, taken = _read_exif(header)
+    profile = header.info.get("icc_profile")
+    image = to_eight_bits(image)
+    if image.mode in ("LA", "RGBA", "LAB"):  # Before shrinking, which would mix hidden pixels in.
+        image, profile = to_srgb(image, profile), None
+    if orientation in _TURNS:
+        image = image.transpose(_TURNS[orientation])
+        full_size = (full_size[1], full_size[0]) if orientation >= 5 else full_size
+    if (size := fitted(full_size, bound)) != image.size:
+        image = image.resize(size, Image.Resampling.HAMMING, reducing_gap=2.0)
+    return Picture(np.asarray(to_srgb(image, profile)), Facts(*full_size, format_name, taken))
+
+
+def _read_exif(image: Image.Image) -> tuple[int, datetime | None]:
+    """The orientation and the date taken. Like a viewer, we pass over broken tags."""
+    orientation, taken = 1, None
+    try:
+        if exif := image.getexif():
+            orientation = int(exif.get(ExifTags.Base.Orientation, 1))
+            stamp = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, "")
+            year, month, day, hour, minute, second = map(int, re.findall(r"\d+", stamp)[:6])
+            taken = datetime(year, month, day, hour, minute, second)
+    except Exception:  # A missing date ends here too.
+        return orientation, None
+    return orientation, taken

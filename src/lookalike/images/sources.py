@@ -1,0 +1,145 @@
+"""The ways to hand us a picture: a path, bytes, a Pillow image or an array."""
+
+import errno
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, TypeAlias
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+from PIL import Image
+
+from lookalike.errors import ImageError, UsageError
+from lookalike.images.decode import Facts, Picture, check_size, decode, fitted, from_pillow
+from lookalike.images.formats import HEAD_BYTES, sniff
+
+PathLike: TypeAlias = str | os.PathLike[str]
+ImageSource: TypeAlias = PathLike | bytes | Image.Image | NDArray[np.uint8]
+
+_CHUNK_BYTES = 16 << 20
+
+
+def load_image(source: ImageSource) -> NDArray[np.uint8]:
+    """A picture as a viewer shows it: (rows, columns, 3) uint8, sRGB, upright, at full size.
+
+    Args:
+        source: A path, the bytes of a file, a Pillow image, or a uint8 array that is grey, RGB
+            or RGBA.
+
+    Raises:
+        ImageError: If it cannot be read. The message says why.
+    """
+    pixels = read_picture(source).pixels
+    return pixels.copy() if pixels is source or not pixels.flags.writeable else pixels
+
+
+def read_picture(source: ImageSource, bound: int | None = None) -> Picture:
+    """A picture with at most `bound` pixels on its long side."""
+    if isinstance(source, np.ndarray):
+        return _from_array(source, bound)
+    if isinstance(source, Image.Image):
+        check_size(*source.size)
+        try:
+            return from_pillow(source, bound)
+        except (OSError, ValueError) as error:
+            raise ImageError(str(error)) from error
+    with open_source(source) as stream:
+        return decode(stream, bound)
+
+
+def read_hashed(source: ImageSource, bound: int) -> tuple[Picture, bytes]:
+    """A picture and its content hash: that of a file's bytes, or else that of the pixels."""
+    if isinstance(source, np.ndarray | Image.Image):
+        picture = read_picture(source, bound)
+        digest = xxhash.xxh3_128(f"{picture.facts.width}x{picture.facts.height}".encode())
+        digest.update(picture.pixels.data)
+        return picture, digest.digest()
+    with open_source(source) as stream:
+        return decode(stream, bound), content_hash(stream)
+
+
+@contextmanager
+def open_source(source: PathLike | bytes) -> Iterator[BinaryIO]:
+    """A file's bytes or a path as a stream. Errors inside the block gain the path."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        yield io.BytesIO(source)
+        return
+    if not isinstance(source, str | os.PathLike) or "\0" in os.fspath(source):
+        raise UsageError(
+            f"a picture is a path, bytes, a Pillow image or an array, not {source!r:.60}"
+        )
+    path = os.path.expanduser(source)
+    try:
+        with open_file(path) as stream:
+            yield stream
+    except OSError as error:
+        raise ImageError(reason_for(error), path) from error
+    except ImageError as error:
+        raise ImageError(error.reason, path) from error
+
+
+def open_file(path: str | bytes) -> BinaryIO:
+    """Open a regular file. One of ordinary size is read in one go, which is fastest."""
+    # Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    file = io.FileIO(
+        path, opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
+    )
+    try:
+        status = os.fstat(file.fileno())
+        if not stat.S_ISREG(status.st_mode):
+            raise ImageError("not a regular file")
+        if status.st_size > _CHUNK_BYTES:
+            return io.BufferedReader(file)
+        data = file.readall()
+    except BaseException:
+        file.close()
+        raise
+    file.close()
+    return io.BytesIO(data)
+
+
+def looks_like_picture(path: str | bytes) -> bool:
+    """Whether a file starts as a picture does. Only its first bytes are read."""
+    try:
+        if not os.path.isfile(path):
+            return False
+        with open(path, "rb", buffering=0) as file:
+            return sniff(file.read(HEAD_BYTES)) is not None
+    except OSError:
+        return False
+
+
+def content_hash(stream: BinaryIO) -> bytes:
+    """The 128-bit XXH3 of a stream's bytes."""
+    stream.seek(0)
+    digest = xxhash.xxh3_128()
+    while chunk := stream.read(_CHUNK_BYTES):
+        digest.update(chunk)
+    return digest.digest()
+
+
+def reason_for(error: OSError) -> str:
+    """An operating system's error, as the end of a sentence."""
+    if error.errno == errno.EISDIR:
+        return "it is a folder, not a picture"
+    return (error.strerror or str(error)).lower()
+
+
+def _from_array(array: NDArray[np.uint8], bound: int | None) -> Picture:
+    channels = array.shape[2] if array.ndim == 3 else 1
+    if array.dtype != np.uint8 or array.ndim not in (2, 3) or not 1 <= channels <= 4:
+        raise ImageError(
+            f"an array of shape {array.shape} and type {array.dtype} is not a picture:"
+            " give uint8, as (rows, columns) or (rows, columns, 3 or 4)"
+        )
+    size = array.shape[1], array.shape[0]
+    check_size(*size)
+    if channels == 3 and fitted(size, bound) == size:
+        return Picture(np.ascontiguousarray(array), Facts(*size))
+    return from_pillow(
+        Image.fromarray(array.reshape(array.shape[:2]) if channels == 1 else array), bound
+    )

@@ -1,0 +1,222 @@
+"""`Index`: the one door to a collection, for programs, the command and the web page."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+from lookalike._options import whole_number
+from lookalike._threads import worker_count
+from lookalike.descriptors import Description
+from lookalike.errors import UsageError
+from lookalike.images.sources import ImageSource, PathLike
+from lookalike.indexing import forgetting
+from lookalike.indexing.folders import index_folders
+from lookalike.indexing.named import index_images, stored_name
+from lookalike.indexing.recipe import descriptor_keys
+from lookalike.indexing.report import Report
+from lookalike.info import Info, summarise
+from lookalike.progress import ProgressCallback, silent
+from lookalike.search import engine
+from lookalike.search.collection import Collection
+from lookalike.search.example import Query, Region, find_entry, resolve, spellings, stored_values
+from lookalike.search.filters import EVERYTHING, Filter, real_path
+from lookalike.search.hits import Hits
+from lookalike.search.methods import DEFAULT_METHOD, parse_method
+from lookalike.store.catalogue import Entry
+from lookalike.store.database import Database
+from lookalike.store.editor import Editor
+from lookalike.store.segments import SegmentCache
+from lookalike.store.snapshot import Snapshot
+
+
+class Index:
+    """A searchable collection of pictures, kept in a folder that is made on the first write.
+
+    Any number of threads and processes can search while one of them writes.
+
+    Args:
+        path: The index's folder. By default ``LOOKALIKE_INDEX``, or else one in the user's
+            data folder.
+
+    Raises:
+        StoreError: If the folder holds something else, or an index from a newer release.
+    """
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        if path is None:
+            default = platformdirs.user_data_path("lookalike", appauthor=False) / "index"
+            path = os.environ.get("LOOKALIKE_INDEX") or default
+        self.path = Path(os.fsdecode(real_path(path)))
+        self._database = Database(self.path)
+        self._segments = SegmentCache(self.path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.path)!r})"
+
+    def __len__(self) -> int:
+        with self.snapshot() as snapshot:
+            return snapshot.count_entries()
+
+    def close(self) -> None:
+        """Let go of the index's files."""
+        self._segments.clear()
+        self._database.close()
+
+    def add(
+        self,
+        *folders: PathLike,
+        descriptors: str | Iterable[str] | None = None,
+        exclude: str | Iterable[str] | None = None,
+        workers: int | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> Report:
+        """Add, refresh and forget pictures until the index matches the folders.
+
+        Work is committed as it goes, so an interrupted call resumes where it stopped.
+
+        Args:
+            folders: Each is searched with all folders below it.
+            descriptors: Descriptors to store from now on, besides those stored already. A new
+                index that is given none stores all that any method needs.
+            exclude: Globs of files and folders to pass over. They replace those that were
+                given for the same folders before, and are remembered.
+            workers: The number of threads; by default, one for each core.
+            progress: Called with a `Progress` now and then.
+        """
+        if not folders:
+            raise UsageError("there is no folder to add: name at least one")
+        globs = [exclude] if isinstance(exclude, str) else exclude
+        return index_folders(
+            self._database,
+            [real_path(folder) for folder in folders],
+            descriptors=descriptor_keys(descriptors),
+            excludes=None if globs is None else [glob for glob in globs if glob],
+            workers=worker_count(workers),
+            progress=progress or silent,
+        )
+
+    def add_images(
+        self,
+        pairs: Iterable[tuple[str, ImageSource]],
+        *,
+        descriptors: str | Iterable[str] | None = None,
+        workers: int | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> Report:
+        """Add (name, picture) pairs for pictures that are not files. A known name is replaced.
+
+        The pairs are drawn a few at a time. The pictures are not kept, so they can gain no
+        descriptor later. The other arguments are those of `add`.
+        """
+        return index_images(
+            self._database,
+            pairs,
+            descriptors=descriptor_keys(descriptors),
+            workers=worker_count(workers),
+            progress=progress or silent,
+        )
+
+    def remove(self, *names_or_paths: PathLike) -> int:
+        """Forget named pictures, files or whole folders, and return how many pictures went.
+
+        If one of them is not in the index, nothing is forgotten.
+        """
+        targets = [(stored_name(name), spellings(os.fspath(name))) for name in names_or_paths]
+        with self.snapshot() as snapshot:
+            forgetting.find(snapshot, targets)  # So that a mistake does not make an index.
+        with self.editor() as editor:
+            return forgetting.forget(editor, targets)
+
+    def relocate(self, old: PathLike, new: PathLike) -> None:
+        """Point an added folder at its new place. Nothing is described again."""
+        with self.editor() as editor:
+            forgetting.relocate(editor, real_path(old), real_path(new))
+
+    def search(
+        self,
+        query: Query,
+        k: int | None = 20,
+        method: str = DEFAULT_METHOD,
+        *,
+        region: Region | None = None,
+        where: Filter = EVERYTHING,
+    ) -> Hits:
+        """The pictures that look most like one, which is left out of its own results.
+
+        Args:
+            query: A path, bytes, a Pillow image or an array; an `Entry` or its name; or the
+                descriptions of a picture.
+            k: How many hits to return. None returns all, or all that a threshold accepts.
+            method: A name such as ``"frcfe"``, with options after colons and mixes joined by
+                plus signs: ``"csd:bins=64"``, ``"cld+ehd:weight=2"``.
+            region: Search by this box of the query: left, top, right, bottom, in pixels.
+            where: Conditions that hits have to meet.
+        """
+        count, parsed = _count(k), parse_method(method)
+        with self.snapshot() as snapshot:
+            collection = Collection(snapshot, where, parsed.descriptors)
+            return engine.search(collection, parsed, resolve(snapshot, query, region), count)
+
+    def check_search(self, query: Query, method: str = DEFAULT_METHOD) -> None:
+        """Raise now what `search` would raise for a bad query or method: before a long `add`."""
+        parse_method(method)
+        with self.snapshot() as snapshot:
+            resolve(snapshot, query)
+
+    def entries(self) -> Iterator[Entry]:
+        """Every picture's entry, by folder and name."""
+        with self.snapshot() as snapshot:
+            yield from snapshot.all_entries()
+
+    def entry(self, key: int | PathLike) -> Entry:
+        """The entry with an id, a name or a path."""
+        with self.snapshot() as snapshot:
+            found = (
+                snapshot.entries([key])
+                if isinstance(key, int)
+                else [find_entry(snapshot, os.fspath(key))]
+            )
+        if not found or found[0] is None:
+            raise UsageError(f"the index has no picture {key!r}")
+        return found[0]
+
+    def descriptions(self, entry: Entry) -> dict[str, Description]:
+        """An entry's stored values, by descriptor key."""
+        with self.snapshot() as snapshot:
+            values = [
+                value
+                for found in snapshot.entries([entry.id])
+                for value in stored_values(snapshot, found)
+            ]
+        return {value.descriptor.key: value for value in values}
+
+    def info(self) -> Info:
+        """What the index holds, and which files were skipped."""
+        with self.snapshot() as snapshot:
+            return summarise(snapshot, self.path)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        """One state of the index. For this package's own use: it may change in any release."""
+        with self._database.reading() as connection:
+            yield Snapshot(connection, self._segments)
+
+    @contextmanager
+    def editor(self) -> Iterator[Editor]:
+        """One transaction, with other writers kept out. For this package's own use."""
+        with self._database.sole_writer(), self._database.writing() as connection:
+            yield Editor(connection)
+
+
+def _count(k: int | None) -> int | None:
+    return None if k is None else whole_number("k", k)

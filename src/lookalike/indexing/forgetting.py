@@ -1,0 +1,61 @@
+"""Take entries out of the index, or follow a folder to its new place. No file is touched."""
+
+import os
+
+from lookalike.errors import UsageError
+from lookalike.images.walk import is_within
+from lookalike.store.catalogue import NO_FOLDER, Catalogue
+from lookalike.store.editor import Editor
+
+Target = tuple[bytes, list[bytes]]
+"""What the user typed, and the absolute paths that it may mean."""
+
+
+def find(catalogue: Catalogue, targets: list[Target]) -> tuple[list[int], list[int]]:
+    """The entries and the folders that the targets stand for. A name goes before a path."""
+    entries, folders = [], []
+    for name, paths in targets:
+        found = (catalogue.entry_id(NO_FOLDER, name), *map(catalogue.entry_id_at, paths))
+        if entry := next(filter(None, found), None):
+            entries.append(entry)
+        elif below := next(filter(None, map(catalogue.folder_ids, paths)), None):
+            folders += below
+        else:
+            raise UsageError(
+                f"{os.fsdecode(name)} is not in the index: `lookalike info` lists its folders"
+            )
+    return entries, folders
+
+
+def forget(editor: Editor, targets: list[Target]) -> int:
+    """Remove what `find` finds, and return the number of pictures."""
+    entries, folders = find(editor, targets)
+    count = len(editor.entries(list(set(entries))))
+    editor.delete_entries(entries)
+    count += editor.count_entries(folders)
+    editor.delete_folders(folders)
+    editor.sweep()
+    return count
+
+
+def relocate(editor: Editor, old: bytes, new: bytes) -> None:
+    """Point the roots at or below `old` at the same places below `new`."""
+    roots = editor.roots()
+    moving = [root for root in roots if is_within(root.path, old)]
+    if not moving:
+        raise UsageError(
+            f"{os.fsdecode(old)} was not added as a folder: `lookalike info` lists those"
+        )
+    if not os.path.isdir(new):
+        raise UsageError(f"there is no folder {os.fsdecode(new)}: check the path")
+    for root in moving:
+        place = os.path.normpath(os.path.join(new, os.path.relpath(root.path, old)))
+        for other in roots:
+            if other not in moving and (
+                is_within(place, other.path) or is_within(other.path, place)
+            ):
+                raise UsageError(
+                    f"{os.fsdecode(place)} overlaps {os.fsdecode(other.path)}, which is in the"
+                    " index: index that folder, and moved pictures keep their descriptors"
+                )
+        editor.move_root(root, place)

@@ -1,0 +1,45 @@
+"""What a run of indexing did."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A file or folder that could not be read."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    """A folder that is out of reach, and whose entries stay until they are forgotten."""
+
+    path: str
+    reason: str
+    entries: int
+
+
+@dataclass
+class Report:
+    """The counts are of pictures."""
+
+    added: int = 0
+    updated: int = 0
+    moved: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    kept: list[Kept] = field(default_factory=list)
+    other_files: Counter[str] = field(default_factory=Counter)
+    """The files that are not pictures, by extension."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report, ready for JSON."""
+        return vars(self) | {
+            "skipped": [asdict(skipped) for skipped in self.skipped],
+            "kept": [asdict(kept) for kept in self.kept],
+            "other_files": dict(self.other_files.most_common()),
+        }

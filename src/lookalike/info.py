@@ -1,0 +1,84 @@
+"""What an index holds."""
+
+import os
+from collections import Counter
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from lookalike.images.formats import extension_of
+from lookalike.indexing.report import Skipped
+from lookalike.store.catalogue import NO_FOLDER, Catalogue
+from lookalike.store.database import FORMAT_VERSION
+
+
+@dataclass(frozen=True, slots=True)
+class FolderInfo:
+    """A folder that was added."""
+
+    path: str
+    pictures: int
+    is_reachable: bool
+    excludes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Info:
+    """A summary of an index."""
+
+    path: str
+    format_version: int
+    pictures: int
+    without_file: int
+    """How many of the pictures were added by name or imported."""
+    folders: list[FolderInfo]
+    descriptors: list[str]
+    working_size: int
+    disk_bytes: int
+    skipped: list[Skipped]
+    other_files: dict[str, int]
+    """The files that are not pictures, by extension."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary, ready for JSON."""
+        return asdict(self)
+
+
+def summarise(catalogue: Catalogue, folder: Path) -> Info:
+    """The summary of the index in a folder."""
+    skipped, other_files = [], Counter[str]()
+    for path, problem in catalogue.non_pictures():
+        if problem:
+            skipped.append(Skipped(path, problem))
+        else:
+            other_files[extension_of(path)] += 1
+    return Info(
+        path=str(folder),
+        format_version=FORMAT_VERSION,
+        pictures=catalogue.count_entries(),
+        without_file=catalogue.count_entries([NO_FOLDER]),
+        folders=[
+            FolderInfo(
+                os.fsdecode(root.path),
+                catalogue.count_entries(catalogue.folder_ids(root.path)),
+                os.path.isdir(root.path),
+                [glob for globs in root.excludes.values() for glob in globs],
+            )
+            for root in catalogue.roots()
+        ],
+        descriptors=list(dict.fromkeys(key for key, _ in catalogue.descriptor_columns())),
+        working_size=catalogue.working_size(),
+        disk_bytes=_disk_bytes(folder),
+        skipped=sorted(skipped, key=lambda file: file.path),
+        other_files=dict(other_files.most_common()),
+    )
+
+
+def _disk_bytes(folder: Path) -> int:
+    total = 0
+    for path in (*folder.glob("*"), *folder.glob("columns/*")):
+        try:
+            total += path.stat().st_size
+        except FileNotFoundError:  # A writer has just replaced it.
+            continue
+    return total

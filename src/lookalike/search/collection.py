@@ -1,0 +1,204 @@
+"""The pictures that one search may return, and their scan columns.
+
+Entries with the same content share one picture, which is ranked once. A picture's *position* is
+its segment's place in the snapshot and its row there, packed into one number.
+"""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike import __version__
+from lookalike._jit import frozen
+from lookalike.descriptors import Descriptor
+from lookalike.descriptors.base import Distances, Records, Rows, Vectors
+from lookalike.errors import MissingDescriptorError
+from lookalike.images.walk import is_within
+from lookalike.search.filters import Filter
+from lookalike.search.terms import Probe, Term
+from lookalike.store.catalogue import Entry
+from lookalike.store.segments import SEGMENT_BITS, Array, Segment
+from lookalike.store.snapshot import Snapshot
+
+Positions = NDArray[np.intp]
+
+_ROW_MASK = (1 << SEGMENT_BITS) - 1
+_MOST_REMEMBERED = 32
+
+
+class Part(NamedTuple):
+    """One segment's share of a search."""
+
+    segment: Segment
+    base: int
+    """The position of row 0."""
+    rows: Rows
+    """The pictures that pass the filter and have the descriptors, in rising order."""
+    copies: NDArray[np.int32]
+    """For each row of the segment, its number of entries in the search."""
+    entries: int
+    left_out: int
+    """The entries that pass the filter but lack a descriptor."""
+
+
+class Collection:
+    """A snapshot, narrowed by a filter to the pictures that have the given descriptors."""
+
+    def __init__(
+        self, snapshot: Snapshot, where: Filter, descriptors: Sequence[Descriptor]
+    ) -> None:
+        self.snapshot = snapshot
+        self._where = where
+        self._needed = tuple(descriptor.versioned for descriptor in descriptors)
+        self._folder = where.folder_path()
+        if lacking := [
+            key for key, version in self._needed if (key, version) not in snapshot.stored
+        ]:
+            if not snapshot.has_pictures():
+                self.parts = []
+                return
+            raise _not_stored(lacking)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """One for each segment."""
+        folders = None if self._folder is None else tuple(self.snapshot.folder_ids(self._folder))
+        parts = [
+            self._part(segment, number << SEGMENT_BITS, folders)
+            for number, segment in enumerate(self.snapshot.segments)
+        ]
+        if not any(part.entries for part in parts) and any(part.left_out for part in parts):
+            raise _not_stored([key for key, _ in self._needed])
+        return parts
+
+    @property
+    def size(self) -> int:
+        """The number of entries in the search."""
+        return sum(part.entries for part in self.parts)
+
+    @property
+    def left_out(self) -> int:
+        """The number of entries that pass the filter but lack a descriptor."""
+        return sum(part.left_out for part in self.parts)
+
+    def column(
+        self, part: Part, descriptor: Descriptor, name: str, derive: Callable[[Records], Array]
+    ) -> Array:
+        """A scan column that is derived from a descriptor's stored values, and kept on disk."""
+        name = f"{name} {__version__}"
+        return self.snapshot.derived(
+            part.segment, descriptor.versioned, descriptor.dtype, name, derive
+        )
+
+    def vectors(self, part: Part, term: Term) -> Vectors:
+        """The scan column that a term measures."""
+        name = f"{type(term.metric).__name__} {term.label}"
+        return self.column(
+            part,
+            term.descriptor,
+            name,
+            lambda records: term.metric.vectors(term.descriptor, records),
+        )
+
+    def gather(self, positions: Positions, read: Callable[[Part, Rows], Array]) -> Array:
+        """What `read` gives for one or more positions, part by part, put back in their order."""
+        if len(self.parts) == 1:
+            return read(self.parts[0], frozen(positions))
+        order = positions.argsort()
+        rising = positions[order]
+        starts = np.searchsorted(rising, [part.base for part in self.parts] + [math.inf]).tolist()
+        rows = frozen(rising & _ROW_MASK)
+        values = np.concatenate(
+            [
+                read(part, rows[start:stop])
+                for part, start, stop in zip(self.parts, starts, starts[1:], strict=False)
+                if stop > start
+            ]
+        )
+        gathered = np.empty_like(values)
+        gathered[order] = values
+        return gathered
+
+    def measure(self, positions: Positions, probe: Probe) -> Distances:
+        """A probe's own distances to some pictures."""
+        return self.gather(
+            positions, lambda part, rows: probe.measure(self.vectors(part, probe.term), rows)
+        )
+
+    def picture_field(self, positions: Positions, field: str) -> Array:
+        """One field of the store's picture records."""
+        return self.gather(
+            positions, lambda part, rows: self.snapshot.picture_records(part.segment)[field][rows]
+        )
+
+    def position_of(self, content_hash: bytes | None) -> int | None:
+        """Where the picture with this content is, if it is in the search."""
+        picture = None if content_hash is None else self.snapshot.picture_id(content_hash)
+        if picture is None:
+            return None
+        for part in self.parts:
+            if picture >> SEGMENT_BITS == part.segment.number:
+                ids = self.snapshot.picture_records(part.segment)["id"]
+                row = picture & _ROW_MASK
+                if row >= len(ids) or ids[row] != picture:
+                    row = int(np.searchsorted(ids, picture))
+                return part.base + row if part.copies[row] else None
+        return None
+
+    def entries(self, positions: Positions) -> list[list[Entry]]:
+        """For each position, its entries that pass the filter, in the order of their paths."""
+        if not len(positions):
+            return []
+        found: dict[int, list[Entry]] = {
+            picture: [] for picture in self.picture_field(positions, "id").tolist()
+        }
+        for entry in sorted(self.snapshot.entries_of(list(found)), key=lambda entry: entry.path):
+            if self._folder is None or (
+                entry.is_file and is_within(os.fsencode(entry.path), self._folder)
+            ):
+                found[entry.picture_id].append(entry)
+        return list(found.values())
+
+    def _part(self, segment: Segment, base: int, folders: tuple[int, ...] | None) -> Part:
+        key: Any = (base, self._where, folders, self._needed)
+        if (part := segment.memo.get(key)) is None:
+            pictures, entries = (
+                self.snapshot.picture_records(segment),
+                self.snapshot.entry_records(segment),
+            )
+            rows = (
+                entries["row"]
+                if folders is None
+                else entries["row"][np.isin(entries["folder"], folders)]
+            )
+            copies = np.bincount(rows, minlength=len(pictures)).astype(np.int32)
+            copies *= self._where.admits(pictures)
+            admitted = int(copies.sum())
+            for descriptor in self._needed:
+                copies *= self.snapshot.present(segment, descriptor)
+            complete = int(copies.sum())
+            part = Part(
+                segment,
+                base,
+                frozen(np.flatnonzero(copies)),
+                frozen(copies),
+                complete,
+                admitted - complete,
+            )
+            if len(segment.memo) >= _MOST_REMEMBERED:
+                segment.memo.clear()
+            segment.memo[key] = part
+        return part
+
+
+def _not_stored(keys: Sequence[str]) -> MissingDescriptorError:
+    listed = ",".join(keys)
+    return MissingDescriptorError(
+        f"this method needs {listed}, which these pictures do not have: add it with"
+        f" `lookalike index FOLDER --descriptors {listed}`, or choose another method"
+    )

@@ -1,0 +1,106 @@
+"""Which entries a search considers."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike._options import unknown, whole_number
+from lookalike.errors import UsageError
+from lookalike.images.formats import FORMATS, format_named
+from lookalike.images.sources import PathLike
+
+_ORIENTATIONS = {"landscape": np.greater, "portrait": np.less, "square": np.equal}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    """Conditions that a hit has to meet. They apply before the best k are cut.
+
+    A picture that lacks what a condition asks about, such as a date, does not meet it.
+    """
+
+    folder: PathLike | None = None
+    """Only files at or below this folder."""
+    types: str | Iterable[str] = ()
+    """File types by content, such as ``["jpeg", "png"]`` or ``"jpg,png"``."""
+    min_width: int = 0
+    min_height: int = 0
+    orientation: str | None = None
+    """``landscape``, ``portrait`` or ``square``."""
+    taken_from: date | str | None = None
+    """The first day, as a date or as ``2019``, ``2019-07`` or ``2019-07-14``."""
+    taken_until: date | str | None = None
+    """The last day, likewise. A year or a month counts in full."""
+
+    def __post_init__(self) -> None:
+        words = self.types.replace(",", " ").split() if isinstance(self.types, str) else self.types
+        object.__setattr__(self, "types", tuple(map(_type_name, words)))
+        whole_number("min_width", self.min_width, least=0)
+        whole_number("min_height", self.min_height, least=0)
+        if self.orientation is not None:
+            object.__setattr__(self, "orientation", self.orientation.lower())
+            if self.orientation not in _ORIENTATIONS:
+                raise unknown("orientation", self.orientation, _ORIENTATIONS)
+        first, last = _period(self.taken_from), _period(self.taken_until)
+        if first is not None and last is not None and first >= last + 1:
+            raise UsageError(f"{self.taken_from} is after {self.taken_until}: swap the dates")
+
+    def folder_path(self) -> bytes | None:
+        """The folder as the catalogue would know it."""
+        return None if self.folder is None else real_path(self.folder)
+
+    def admits(self, pictures: NDArray[Any]) -> NDArray[np.bool_]:
+        """Which of the store's picture records meet the conditions, the folder aside."""
+        admitted = np.ones(len(pictures), np.bool_)
+        width, height, taken = pictures["width"], pictures["height"], pictures["taken"]
+        if self.types:
+            admitted &= np.isin(pictures["format"], [name.encode() for name in self.types])
+        if self.min_width or self.min_height:
+            admitted &= (width >= min(self.min_width, 2**31 - 1)) & (
+                height >= min(self.min_height, 2**31 - 1)
+            )
+        if self.orientation:
+            admitted &= _ORIENTATIONS[self.orientation](width, height) & (width > 0)
+        if (first := _period(self.taken_from)) is not None:
+            admitted &= taken >= first
+        if (last := _period(self.taken_until)) is not None:
+            admitted &= taken < last + 1
+        return admitted
+
+
+def real_path(path: PathLike) -> bytes:
+    """An absolute path without links, as the catalogue stores those of folders."""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fspath(path):
+        raise UsageError(f"{path!r:.60} is not a path")
+    return os.fsencode(os.path.realpath(os.path.expanduser(path)))
+
+
+def _type_name(word: str) -> str:
+    if format_ := format_named(word):
+        return format_.name
+    raise unknown("file type", word, [format_.name for format_ in FORMATS])
+
+
+def _period(day: date | str | None) -> np.datetime64 | None:
+    """A year, month or day. Adding 1 to it gives the next one."""
+    if day is None:
+        return None
+    if isinstance(day, date):
+        return np.datetime64(day.isoformat()[:10])
+    if match := re.fullmatch(
+        r"(\d{4})(?:[-/:.](\d\d?)(?:[-/:.](\d\d?))?)?", str(day).strip(), re.ASCII
+    ):
+        try:
+            return np.datetime64("-".join(part.zfill(2) for part in match.groups() if part))
+        except ValueError:
+            pass
+    raise UsageError(f"{day!r} is not a date: write it as 2019, 2019-07 or 2019-07-14")
+
+
+EVERYTHING = Filter()

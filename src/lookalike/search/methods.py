@@ -1,0 +1,140 @@
+"""The methods of search by example, and the text that names them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from lookalike._options import Options, option, refuse_leftovers, split_options, unknown
+from lookalike.descriptors import REGISTRY, Descriptor
+from lookalike.errors import UsageError
+from lookalike.search.collection import Collection
+from lookalike.search.example import Example
+from lookalike.search.scan import Ranking, nearest
+from lookalike.search.terms import Probe, Term, parse_term
+from lookalike.search.thresholds import (
+    MATCH_RATIO,
+    MATCH_WEIGHT,
+    Summary,
+    ThresholdCounts,
+    accepted_rows,
+)
+
+DEFAULT_METHOD = "combined"
+
+
+class Outcome(NamedTuple):
+    """A method's ranking, in which the query's own picture may stand like any other."""
+
+    ranking: Ranking
+    counts: ThresholdCounts | None = None
+
+
+@dataclass(frozen=True)
+class Method:
+    """One descriptor's own distance, or a weighted mean of several, each over its typical value."""
+
+    terms: tuple[Term, ...]
+
+    @cached_property
+    def descriptors(self) -> list[Descriptor]:
+        """What the index and the query have to provide."""
+        return list(dict.fromkeys(term.descriptor for term in self.terms))
+
+    @property
+    def typical(self) -> float:
+        """The distance between unrelated photographs."""
+        return self.terms[0].typical if len(self.terms) == 1 else 1.0
+
+    def probes(self, example: Example) -> list[Probe]:
+        """The terms, each with the example as its query."""
+        total = sum(term.weight for term in self.terms)
+        return [
+            Probe(
+                term,
+                term.metric.vector(example.value(term.descriptor)),
+                term.weight / total * (self.typical / term.typical),
+            )
+            for term in self.terms
+        ]
+
+    def rank(self, collection: Collection, example: Example, count: int | None) -> Outcome:
+        """The `count` nearest pictures, or all for None."""
+        return Outcome(nearest(collection, self.probes(example), count))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Tolerances(Options):
+    color_tolerance: float = option(0.03, between=(0, 1))
+    edge_tolerance: float = option(0.0005, between=(0, 1))
+
+
+@dataclass(frozen=True)
+class Threshold(Method):
+    """Ranks only the pictures whose summaries are within a tolerance of the query's."""
+
+    tolerances: tuple[tuple[Summary, float], ...]
+
+    def rank(self, collection: Collection, example: Example, count: int | None) -> Outcome:
+        tests = {
+            summary: (summary.of(example), tolerance) for summary, tolerance in self.tolerances
+        }
+        among = [accepted_rows(collection, part, tests) for part in collection.parts]
+        accepted = sum(
+            int(part.copies[rows].sum()) for part, rows in zip(collection.parts, among, strict=True)
+        )
+        thresholds = {summary: centre for summary, (centre, _) in tests.items()}
+        counts = ThresholdCounts(
+            accepted,
+            collection.size - accepted,
+            thresholds.get(MATCH_RATIO),
+            thresholds.get(MATCH_WEIGHT),
+        )
+        return Outcome(nearest(collection, self.probes(example), count, among), counts)
+
+
+_THRESHOLD_TESTS = {
+    "threshold": {"color_tolerance": MATCH_RATIO, "edge_tolerance": MATCH_WEIGHT},
+    "threshold-cld": {"color_tolerance": MATCH_RATIO},
+    "threshold-ehd": {"edge_tolerance": MATCH_WEIGHT},
+}
+
+
+def method_names() -> list[str]:
+    """Every method that has a name of its own, the default first."""
+    return [DEFAULT_METHOD, *REGISTRY, *_THRESHOLD_TESTS]
+
+
+def parse_method(text: str) -> Method:
+    """The method that text such as ``csd:bins=64`` or ``cld+ehd:weight=2`` stands for."""
+    if not isinstance(text, str):
+        raise unknown("method", text, method_names())
+    return _parse_method(text)
+
+
+@lru_cache(maxsize=256)
+def _parse_method(text: str) -> Method:
+    if "+" in text:
+        return Method(_mix(text.split("+")))
+    name, given = split_options(text)
+    if name == DEFAULT_METHOD:
+        refuse_leftovers(name, given, [])
+        return Method(_mix(["csd", "scd", "cld", "ehd", "htd"]))
+    if tests := _THRESHOLD_TESTS.get(name):
+        refuse_leftovers(
+            name, {key: value for key, value in given.items() if key not in tests}, tests
+        )
+        tolerances = _Tolerances(**given)
+        return Threshold(
+            _mix([summary.descriptor.key for summary in tests.values()]),
+            tuple((summary, getattr(tolerances, key)) for key, summary in tests.items()),
+        )
+    if name not in REGISTRY:
+        raise unknown("method", name, method_names())
+    return Method(_mix([text]))
+
+
+def _mix(texts: Sequence[str]) -> tuple[Term, ...]:
+    if terms := tuple(term for term in map(parse_term, texts) if term.weight):
+        return terms
+    raise UsageError(f"every weight in {'+'.join(texts)!r} is 0: raise at least one")

@@ -1,0 +1,76 @@
+"""Contact sheets: the hits of a search on one picture."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+
+from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
+
+from lookalike._threads import map_batches, worker_count
+from lookalike.errors import ImageError, UsageError
+from lookalike.images.sources import ImageSource, PathLike, read_picture
+from lookalike.search.hits import Hit
+
+MOST_HITS = 1000
+
+_TILE, _CAPTION, _GAP, _COLUMNS = 192, 34, 10, 7
+_MARK = "Lookalike contact sheet"
+
+
+def contact_sheet(hits: Sequence[Hit], query: ImageSource | None = None) -> Image.Image:
+    """The query, if there is one, and then the hits with their ranks and distances."""
+    if len(hits) > MOST_HITS:
+        raise UsageError(
+            f"a sheet holds at most {MOST_HITS:,} hits, not {len(hits):,}: ask for fewer"
+        )
+    tiles: list[tuple[ImageSource | None, str]] = [] if query is None else [(query, "Query")]
+    for rank, hit in enumerate(hits, 1):
+        name = os.path.basename(hit.path).encode("ascii", "replace").decode()
+        caption = f"{rank}.  {hit.distance:.4g}\n{' '.join(name.split())[-30:]}"
+        tiles.append((hit.path if hit.entry.is_file else None, caption))
+
+    columns = max(1, min(_COLUMNS, len(tiles)))
+    step_x, step_y = _TILE + _GAP, _TILE + _CAPTION + _GAP
+    sheet = Image.new(
+        "RGB", (_GAP + columns * step_x, _GAP + -(-len(tiles) // columns) * step_y), "white"
+    )
+    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(12)
+    thumbnails = map_batches(lambda tile: thumbnail(tile[0], _TILE), tiles, worker_count(None))
+    for number, ((_, caption), picture) in enumerate(thumbnails):
+        left, top = _GAP + number % columns * step_x, _GAP + number // columns * step_y
+        sheet.paste(picture, (left + (_TILE - picture.width) // 2, top + _TILE - picture.height))
+        draw.multiline_text((left, top + _TILE + 3), caption, "#333333", font)
+    return sheet
+
+
+def save_sheet(hits: Sequence[Hit], path: PathLike, query: ImageSource | None = None) -> None:
+    """Write a contact sheet as PNG or JPEG. It replaces an earlier sheet, and no other file."""
+    path = os.path.expanduser(path)
+    if not path.lower().endswith((".png", ".jpg", ".jpeg")):
+        raise UsageError(f"cannot write a sheet to {path}: end the name in .png or .jpg")
+    if os.path.exists(path) and not _is_a_sheet(path):
+        raise UsageError(f"{path} exists and is not a contact sheet: choose another name")
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("comment", _MARK)
+    contact_sheet(hits, query).save(
+        path, pnginfo=notes, comment=_MARK, quality=90, compress_level=1
+    )
+
+
+def thumbnail(source: ImageSource | None, side: int) -> Image.Image:
+    """A small copy of a picture, or a crossed placeholder if there is none to read."""
+    if source is not None:
+        with contextlib.suppress(ImageError):
+            return Image.fromarray(read_picture(source, side).pixels)
+    placeholder = Image.new("RGB", (side, side * 2 // 3), "#e4e4e4")
+    width, height = placeholder.size
+    ImageDraw.Draw(placeholder).line([(0, 0), (width, height), (width, 0), (0, height)], "#c4c4c4")
+    return placeholder
+
+
+def _is_a_sheet(path: str) -> bool:
+    try:
+        with Image.open(path, formats=["PNG", "JPEG"]) as image:
+            return image.info.get("comment") in (_MARK, _MARK.encode())
+    except OSError:
+        return not os.path.getsize(path)

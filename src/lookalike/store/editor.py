@@ -1,0 +1,187 @@
+"""Changes to the catalogue, inside one transaction."""
+
+import itertools
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from lookalike.images.decode import Facts
+from lookalike.images.walk import Stamp, child_path, is_within
+from lookalike.store.catalogue import Catalogue, Root, Versioned
+
+_ROWS_A_STATEMENT = 64
+
+
+class PictureRow(NamedTuple):
+    """Content to store. Without `facts`, it is there already and has all that it needs."""
+
+    content_hash: bytes
+    facts: Facts | None
+    values: Mapping[Versioned, bytes]
+
+
+class EntryRow(NamedTuple):
+    """A name to store, or to point at other content."""
+
+    folder: int
+    name: bytes
+    stamp: Stamp
+    picture: int | None
+    problem: str | None = None
+
+
+class Editor(Catalogue):
+    """Reads and changes the catalogue. Triggers keep the segments' revisions in step."""
+
+    def remember(self, name: str, value: Any) -> None:
+        """Store a setting."""
+        self.connection.execute("REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))
+
+    def ensure_columns(self, descriptors: Iterable[Versioned]) -> dict[Versioned, str]:
+        """Make room for these descriptors, and return all columns."""
+        columns = self.descriptor_columns()
+        for descriptor in descriptors:
+            if descriptor not in columns:
+                query = "INSERT INTO descriptors (key, version) VALUES (?, ?)"
+                columns[descriptor] = f"d{self.connection.execute(query, descriptor).lastrowid}"
+                self.connection.execute(
+                    f"ALTER TABLE descriptions ADD COLUMN {columns[descriptor]} BLOB"
+                )
+        return columns
+
+    def add_root(self, path: bytes) -> Root:
+        """Make a folder a root. Roots inside it become its folders, excludes and all."""
+        inner_roots = [root for root in self.roots() if is_within(root.path, path)]
+        number = self.connection.execute("INSERT INTO roots (path) VALUES (?)", (path,)).lastrowid
+        assert number is not None
+        root = Root(number, path, {})
+        for inner in inner_roots:
+            prefix = root.relative(inner.path)
+            self.connection.executemany(
+                "UPDATE folders SET root = ?, path = ? WHERE id = ?",
+                [
+                    (root.id, child_path(prefix, folder.path).rstrip(b"/"), folder.id)
+                    for folder in self.folders(inner)
+                ],
+            )
+            self.connection.execute("DELETE FROM roots WHERE id = ?", (inner.id,))
+            self.put_folder(root, prefix, is_anchor=True)  # It may be out of reach just now.
+            for folder_path, globs in inner.excludes.items():
+                root.excludes[f"{os.fsdecode(prefix)}/{folder_path}".rstrip("/")] = globs
+        self.put_folder(root, b"", is_anchor=False)
+        return self.set_excludes(root, root.excludes)
+
+    def set_excludes(self, root: Root, excludes: dict[str, list[str]]) -> Root:
+        """Replace the globs that a root's runs pass over."""
+        self.connection.execute(
+            "UPDATE roots SET excludes = ? WHERE id = ?", (json.dumps(excludes), root.id)
+        )
+        return root._replace(excludes=excludes)
+
+    def move_root(self, root: Root, path: bytes) -> None:
+        """Point a root at another place."""
+        self.connection.execute("UPDATE roots SET path = ? WHERE id = ?", (path, root.id))
+
+    def put_folder(self, root: Root, path: bytes, *, is_anchor: bool) -> int:
+        """Store a folder, and return its id."""
+        query = """INSERT INTO folders (root, path, anchor) VALUES (?, ?, ?)
+                   ON CONFLICT (root, path) DO UPDATE SET anchor = excluded.anchor RETURNING id"""
+        return int(self.connection.execute(query, (root.id, path, is_anchor)).fetchall()[0][0])
+
+    def put_pictures(
+        self, rows: Sequence[PictureRow], loader: int, recipe: int
+    ) -> dict[bytes, int]:
+        """Store content, or add to what is stored for it. Returns the ids by content hash."""
+        unique = {row.content_hash: row for row in rows}
+        columns = self.ensure_columns(dict.fromkeys(key for row in rows for key in row.values))
+        self._insert(
+            "pictures (hash, width, height, format, taken, loader, recipe)",
+            [
+                (
+                    digest,
+                    facts.width,
+                    facts.height,
+                    facts.format,
+                    facts.taken and facts.taken.isoformat(),
+                    loader,
+                    recipe,
+                )
+                for digest, facts, _ in unique.values()
+                if facts
+            ],
+            """ON CONFLICT (hash) DO UPDATE SET width = excluded.width, height = excluded.height,
+               format = excluded.format, taken = excluded.taken, loader = excluded.loader""",
+        )
+        ids: dict[bytes, int] = {}
+        for hashes in _chunks(list(unique)):
+            among = f"hash IN ({', '.join('?' * len(hashes))})"
+            self.connection.execute(
+                f"UPDATE pictures SET recipe = ? WHERE recipe < ? AND {among}",
+                (recipe, recipe, *hashes),
+            )
+            ids.update(
+                self.connection.execute(f"SELECT hash, id FROM pictures WHERE {among}", hashes)
+            )
+        merges = ", ".join(
+            f"{name} = coalesce(excluded.{name}, {name})" for name in columns.values()
+        )
+        self._insert(
+            f"descriptions (picture, {', '.join(columns.values())})",
+            [
+                (ids[digest], *map(values.get, columns))
+                for digest, _, values in unique.values()
+                if values
+            ],
+            f"ON CONFLICT (picture) DO UPDATE SET {merges}",
+        )
+        return ids
+
+    def put_entries(self, rows: Sequence[EntryRow]) -> None:
+        """Store entries. One whose name is known keeps its id."""
+        self._insert(
+            "entries (folder, name, size, modified, changed, picture, problem)",
+            [(row.folder, row.name, *row.stamp, row.picture, row.problem) for row in rows],
+            """ON CONFLICT (folder, name) DO UPDATE SET size = excluded.size,
+               modified = excluded.modified, changed = excluded.changed,
+               picture = excluded.picture, problem = excluded.problem""",
+        )
+
+    def delete_entries(self, ids: Iterable[int]) -> None:
+        """Remove entries. Their content stays until `sweep`."""
+        self._delete("entries", "id", ids)
+
+    def delete_folders(self, ids: Sequence[int]) -> None:
+        """Remove folders with their entries, and roots that are left without a folder."""
+        self._delete("entries", "folder", ids)
+        self._delete("folders", "id", ids)
+        self.connection.execute(
+            "DELETE FROM roots WHERE NOT EXISTS (SELECT 1 FROM folders WHERE root = roots.id)"
+        )
+
+    def sweep(self) -> None:
+        """Remove the content that no entry names any more."""
+        self.connection.execute(
+            """DELETE FROM pictures WHERE id IN (SELECT picture FROM released)
+               AND NOT EXISTS (SELECT 1 FROM entries WHERE picture = pictures.id)"""
+        )
+        self.connection.execute("DELETE FROM released WHERE picture IS NOT NULL")
+
+    def _insert(self, target: str, rows: Sequence[tuple[Any, ...]], on_conflict: str) -> None:
+        # One statement for many rows: each statement takes the GIL back from a worker.
+        for chunk in _chunks(rows):
+            values = ", ".join([f"({', '.join('?' * len(chunk[0]))})"] * len(chunk))
+            parameters = list(itertools.chain.from_iterable(chunk))
+            self.connection.execute(
+                f"INSERT INTO {target} VALUES {values} {on_conflict}", parameters
+            )
+
+    def _delete(self, table: str, column: str, ids: Iterable[int]) -> None:
+        query = f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))"
+        self.connection.execute(query, (json.dumps(list(ids)),))
+
+
+def _chunks(rows: Sequence[Any]) -> list[Sequence[Any]]:
+    return [
+        rows[start : start + _ROWS_A_STATEMENT] for start in range(0, len(rows), _ROWS_A_STATEMENT)
+    ]

@@ -1,0 +1,87 @@
+-- The catalogue, format version 1. docs/index-format.md explains it.
+
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE roots (
+    id INTEGER PRIMARY KEY,
+    path BLOB NOT NULL UNIQUE,
+    excludes TEXT NOT NULL DEFAULT '{}'
+);
+
+CREATE TABLE folders (
+    id INTEGER PRIMARY KEY,
+    root INTEGER,
+    path BLOB NOT NULL,
+    anchor INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (root, path)
+);
+-- Folder 0 holds the entries that have no file.
+INSERT INTO folders (id, root, path) VALUES (0, NULL, x'');
+
+CREATE TABLE entries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    folder INTEGER NOT NULL,
+    name BLOB NOT NULL,
+    size INTEGER NOT NULL,
+    modified INTEGER NOT NULL,
+    changed INTEGER NOT NULL,
+    picture INTEGER,
+    problem TEXT,
+    UNIQUE (folder, name)
+);
+CREATE INDEX entries_by_picture ON entries (picture, folder);
+
+CREATE TABLE pictures (
+    id INTEGER PRIMARY KEY,
+    hash BLOB NOT NULL UNIQUE,
+    width INTEGER NOT NULL,
+    height INTEGER NOT NULL,
+    format TEXT NOT NULL,
+    taken TEXT,
+    loader INTEGER NOT NULL,
+    recipe INTEGER NOT NULL
+);
+CREATE INDEX pictures_by_recipe ON pictures (recipe);
+
+CREATE TABLE descriptors (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    UNIQUE (key, version)
+);
+
+-- Descriptor N adds the column dN.
+CREATE TABLE descriptions (picture INTEGER PRIMARY KEY);
+
+-- Pictures that may have lost their last entry. They stay until a run ends, to serve moved files.
+CREATE TABLE released (picture INTEGER PRIMARY KEY);
+
+-- Segment N is the pictures whose id >> 14 is N. Its revision names its scan columns.
+CREATE TABLE segments (id INTEGER PRIMARY KEY, revision INTEGER NOT NULL);
+
+CREATE TRIGGER entry_added AFTER INSERT ON entries WHEN new.picture IS NOT NULL BEGIN
+    INSERT INTO segments VALUES (new.picture >> 14, random())
+        ON CONFLICT (id) DO UPDATE SET revision = random();
+END;
+
+CREATE TRIGGER entry_changed AFTER UPDATE OF picture, folder ON entries
+WHEN new.picture IS NOT old.picture OR new.folder != old.folder BEGIN
+    INSERT INTO segments SELECT new.picture >> 14, random() WHERE new.picture IS NOT NULL
+        ON CONFLICT (id) DO UPDATE SET revision = random();
+    UPDATE segments SET revision = random() WHERE id = old.picture >> 14;
+    INSERT INTO released SELECT old.picture WHERE old.picture IS NOT NULL ON CONFLICT DO NOTHING;
+END;
+
+CREATE TRIGGER entry_removed AFTER DELETE ON entries WHEN old.picture IS NOT NULL BEGIN
+    UPDATE segments SET revision = random() WHERE id = old.picture >> 14;
+    INSERT INTO released VALUES (old.picture) ON CONFLICT DO NOTHING;
+END;
+
+CREATE TRIGGER description_changed AFTER UPDATE ON descriptions BEGIN
+    UPDATE segments SET revision = random() WHERE id = new.picture >> 14;
+END;
+
+CREATE TRIGGER picture_removed AFTER DELETE ON pictures BEGIN
+    DELETE FROM descriptions WHERE picture = old.id;
+    UPDATE segments SET revision = random() WHERE id = old.id >> 14;
+END;

@@ -1,0 +1,200 @@
+"""Scan columns: arrays derived from the catalogue, one file for each column of each segment.
+
+A file is named after its segment's revision and never changes. Readers therefore need no locks,
+and a stale file is simply one that nobody asks for.
+"""
+
+import contextlib
+import json
+import mmap
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+SEGMENT_BITS = 14
+"""As in schema.sql."""
+
+PICTURE = np.dtype(
+    [
+        ("id", "<i8"),
+        ("hash", ">u8", 2),
+        ("width", "<i4"),
+        ("height", "<i4"),
+        ("format", "S8"),
+        ("taken", "<M8[s]"),
+    ]
+)
+ENTRY = np.dtype([("id", "<i8"), ("row", "<i4"), ("folder", "<i4")])
+
+_HEADER_BYTES = 256
+_CHECKSUM_BYTES = 8
+_LEAST_MAPPED_BYTES = 1 << 20
+
+
+class Segment:
+    """Up to 16,384 pictures at one revision. Row N is the same picture in every column.
+
+    Methods take a connection that sees this revision, and use it only to build what is missing.
+    """
+
+    def __init__(self, folder: Path, number: int, revision: int) -> None:
+        self.number = number
+        self.prefix = f"{number}-{revision & (2**64 - 1):016x}-"
+        self.memo: dict[Any, Any] = {}
+        """For whatever readers derive from this revision and keep in memory alone."""
+        self._folder = folder
+        self._ids = (number << SEGMENT_BITS, (number + 1 << SEGMENT_BITS) - 1)
+        self._columns: dict[str, Array] = {}
+        self._building = threading.RLock()
+
+    def pictures(self, connection: sqlite3.Connection) -> Array:
+        """The pictures, as `PICTURE` records in the order of their ids."""
+
+        def build() -> Array:
+            query = """SELECT id, hash, width, height, format, taken FROM pictures
+                       WHERE id BETWEEN ? AND ? ORDER BY id"""
+            rows = connection.execute(query, self._ids).fetchall()
+            spelled = [
+                (name, "V16" if name == "hash" else PICTURE[name]) for name in PICTURE.names or ()
+            ]
+            return np.array(rows, spelled).view(PICTURE)
+
+        return self.column("pictures", build, PICTURE)
+
+    def entries(self, connection: sqlite3.Connection) -> Array:
+        """The pictures' entries, as `ENTRY` records in the order of their rows."""
+
+        def build() -> Array:
+            query = """SELECT id, picture - ?1, folder FROM entries
+                       WHERE picture BETWEEN ?1 AND ?2 ORDER BY picture"""
+            entries = np.array(connection.execute(query, self._ids).fetchall(), ENTRY)
+            entries["row"] = np.searchsorted(
+                self.pictures(connection)["id"] - self._ids[0], entries["row"]
+            )
+            return entries
+
+        return self.column("entries", build, ENTRY)
+
+    def present(self, connection: sqlite3.Connection, column: str) -> NDArray[np.bool_]:
+        """Which pictures have a value in a column of the catalogue."""
+
+        def build() -> Array:
+            return np.array(self._select(connection, f"typeof({column}) = 'blob'"), np.bool_)
+
+        return self.column(f"{column} present", build)
+
+    def values(self, connection: sqlite3.Connection, column: str, size: int) -> bytes:
+        """The values of `size` bytes in a column of the catalogue, with zeros for absent ones."""
+        data = b"".join(self._select(connection, f"coalesce({column}, zeroblob({size}))"))
+        if len(data) != size * len(self.pictures(connection)):
+            raise sqlite3.DatabaseError("stored descriptors are missing or have the wrong length")
+        return data
+
+    def column(
+        self, name: str, build: Callable[[], Array], dtype: np.dtype[Any] | None = None
+    ) -> Array:
+        """A read-only array from memory, from its file, or else from `build`.
+
+        The name must change whenever `build` would give something else for the same revision.
+        A structured array needs its `dtype`.
+        """
+        if (array := self._columns.get(name)) is None:
+            with self._building:
+                if (array := self._columns.get(name)) is None:
+                    path = self._folder / f"{self.prefix}{xxhash.xxh3_64_hexdigest(name.encode())}"
+                    if (array := _load(path, dtype)) is None:
+                        array = np.ascontiguousarray(build())
+                        array.flags.writeable = False
+                        _save(path, array)
+                        if array.nbytes >= _LEAST_MAPPED_BYTES:
+                            mapped = _load(path, dtype)
+                            array = array if mapped is None else mapped
+                    self._columns[name] = array
+        return array
+
+    def _select(self, connection: sqlite3.Connection, expression: str) -> list[Any]:
+        query = (
+            f"SELECT {expression} FROM descriptions WHERE picture BETWEEN ? AND ? ORDER BY picture"
+        )
+        return [value for (value,) in connection.execute(query, self._ids)]
+
+
+class SegmentCache:
+    """The segments of the latest state that this process has seen."""
+
+    def __init__(self, index_folder: Path) -> None:
+        self._folder = index_folder / "columns"
+        self._segments: dict[tuple[int, int], Segment] = {}
+
+    def current(self, connection: sqlite3.Connection) -> list[Segment]:
+        """The segments as a connection sees them."""
+        known = self._segments
+        self._segments = segments = {
+            key: known.get(key) or Segment(self._folder, *key)
+            for key in connection.execute("SELECT id, revision FROM segments ORDER BY id")
+        }
+        if segments.keys() != known.keys():
+            self._delete_all_but([segment.prefix for segment in segments.values()])
+        return list(segments.values())
+
+    def clear(self) -> None:
+        """Let go of the mapped files."""
+        self._segments = {}
+
+    def _delete_all_but(self, prefixes: Collection[str]) -> None:
+        """Readers of other revisions keep what they have mapped, and can build the rest."""
+        with contextlib.suppress(OSError):
+            for name in os.listdir(self._folder):
+                if not name.startswith(tuple(prefixes)):
+                    with contextlib.suppress(OSError):
+                        (self._folder / name).unlink()
+
+
+def _checksum(*parts: bytes | memoryview) -> bytes:
+    digest = xxhash.xxh3_64()
+    for part in parts:
+        digest.update(part)
+    return digest.digest()
+
+
+def _save(path: Path, array: Array) -> None:
+    """A disk that is full or read-only costs time on later runs, and nothing else."""
+    header = (
+        json.dumps([array.dtype.str, array.shape]).encode().ljust(_HEADER_BYTES - _CHECKSUM_BYTES)
+    )
+    data = array.reshape(-1).view(np.uint8).data
+    draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with draft.open("wb") as file:
+            file.writelines([_checksum(header, data), header, data])
+        draft.replace(path)
+    except OSError:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def _load(path: Path, dtype: np.dtype[Any] | None) -> Array | None:
+    """The array in a file, unless that is missing or damaged."""
+    try:
+        with path.open("rb", buffering=0) as file:
+            # A mapping holds a file descriptor, which a small column is not worth.
+            is_small = os.fstat(file.fileno()).st_size < _LEAST_MAPPED_BYTES
+            content = memoryview(
+                file.readall() if is_small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            )
+    except (OSError, ValueError):
+        return None
+    if content[:_CHECKSUM_BYTES] != _checksum(content[_CHECKSUM_BYTES:]):
+        return None
+    plain_dtype, shape = json.loads(bytes(content[_CHECKSUM_BYTES:_HEADER_BYTES]))
+    return np.frombuffer(content[_HEADER_BYTES:], dtype or plain_dtype).reshape(shape)
