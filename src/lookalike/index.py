@@ -78,6 +78,7 @@ class Index:
         descriptors: str | Iterable[str] | None = None,
         exclude: str | Iterable[str] | None = None,
         workers: int | None = None,
+        cluster: str | None = None,
         progress: ProgressCallback | None = None,
     ) -> Report:
         """Add, refresh and forget pictures until the index matches the folders.
@@ -91,6 +92,7 @@ class Index:
             exclude: Globs of files and folders to pass over. They replace those that were
                 given for the same folders before, and are remembered.
             workers: The number of threads; by default, one for each core.
+            cluster: The address of a Dask scheduler whose workers describe the pictures.
             progress: Called with a `Progress` now and then.
         """
         if not folders:
@@ -102,6 +104,7 @@ class Index:
             descriptors=descriptor_keys(descriptors),
             excludes=None if globs is None else [glob for glob in globs if glob],
             workers=worker_count(workers),
+            cluster=cluster,
             progress=progress or silent,
         )
 
@@ -177,6 +180,14 @@ class Index:
         """Every picture's entry, by folder and name."""
         with self.snapshot() as snapshot:
             yield from snapshot.all_entries()
+
+    def browse(
+        self, limit: int = 100, *, after: int = 0, where: Filter = EVERYTHING
+    ) -> list[Entry]:
+        """A page of entries in the order of their ids. `after` is the last id of the page before."""
+        limit, after = whole_number("limit", limit), whole_number("after", after, least=0)
+        with self.snapshot() as snapshot:
+            return snapshot.entries(Collection(snapshot, where, []).entry_ids(after, limit))
 
     def entry(self, key: int | PathLike) -> Entry:
         """The entry with an id, a name or a path."""

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lookalike import __version__
-from lookalike.cli import demo, describe, indexing, search
+from lookalike.cli import demo, describe, duplicates, evaluate, exchange, indexing, search, serve
 from lookalike.cli.options import IndexFolder
 from lookalike.cli.output import say
 from lookalike.errors import LookalikeError, UsageError
@@ -22,16 +22,9 @@ app = typer.Typer(
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    indexing.index,
-    search.search,
-    describe.describe,
-    indexing.info,
-    indexing.forget,
-    indexing.relocate,
-    demo.demo,
-):
-    app.command()(command)
+for module in (search, duplicates, serve, indexing, describe, evaluate, exchange, demo):
+    for name, command in module.COMMANDS.items():
+        app.command(name)(command)  # type: ignore[type-var, unused-ignore]
 
 
 @app.callback(invoke_without_command=True)

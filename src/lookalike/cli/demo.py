@@ -19,3 +19,6 @@ def demo() -> None:
     sheet = index.path.parent / "sheet.png"
     save_sheet(hits, sheet, query=query)
     say(f"See them in {sheet}. Then try your own: lookalike search PICTURE --in FOLDER")
+
+
+COMMANDS = {"demo": demo}

@@ -48,3 +48,6 @@ def _plain(content: object) -> str:
     return (
         " ".join(map(str, content)) if isinstance(content, list) else json.dumps(content).strip('"')
     )
+
+
+COMMANDS = {"describe": describe}

@@ -140,3 +140,6 @@ def _by_type(counts: Mapping[str, int]) -> str:
     return ", ".join(
         f"{count:,} {f'.{kind}' if kind else 'without extension'}" for kind, count in ordered
     )
+
+
+COMMANDS = {"index": index, "info": info, "forget": forget, "relocate": relocate}

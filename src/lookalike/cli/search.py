@@ -97,3 +97,6 @@ def _say_notes(hits: "Hits") -> None:
         )
     if not hits:
         say("No picture was found.")
+
+
+COMMANDS = {"search": search}

@@ -41,7 +41,7 @@ class Descriptor(Options, ABC):
         """The name with its options, as an index stores it and a user types it."""
         return self.name + self.spelled()
 
-    @property
+    @cached_property
     def versioned(self) -> tuple[str, int]:
         """The key and the version, which together name a stored form."""
         return self.key, self.version

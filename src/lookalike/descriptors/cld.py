@@ -1,6 +1,7 @@
 """Color Layout: the DCT of an 8x8 grid of mean colours."""
 
 import math
+import struct
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -76,7 +77,7 @@ class LayoutMetric(Metric):
         return distances
 
     def typical(self, descriptor: "ColorLayout") -> float:
-        return 17.0
+        return 60.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +90,7 @@ class ColorLayout(Descriptor):
     y_coefficients: int = option(6, choices=COEFFICIENT_COUNTS)
     c_coefficients: int = option(3, choices=COEFFICIENT_COUNTS)
 
-    @property
+    @cached_property
     def counts(self) -> tuple[int, int, int]:
         """The number of coefficients of Y, Cb and Cr."""
         return self.y_coefficients, self.c_coefficients, self.c_coefficients
@@ -156,7 +157,7 @@ class ColorLayout(Descriptor):
         return self._pack(codes, record["match_ratio"])
 
     def _pack(self, codes: NDArray[np.uint8], match_ratio: float) -> bytes:
-        return np.array((codes, match_ratio), self.dtype).tobytes()
+        return codes.tobytes() + struct.pack("<f", match_ratio)
 
 
 @kernel

@@ -31,7 +31,7 @@ _CELLS = {
     128: ((1, 16, 112), (4, 4, 96), (8, 4, 64), (8, 4, 32), (8, 4, 0)),
     256: tuple(subspace[1:] for subspace in HMMD_SUBSPACES),
 }
-_TYPICAL = {32: 1.9, 64: 2.6, 128: 3.8, 256: 5.6}
+_TYPICAL = {32: 6.9, 64: 9.0, 128: 10.8, 256: 13.4}
 _AMPLITUDE_EDGES = np.array([0, 1e-12, 0.037, 0.08, 0.195, 0.32, 1])
 _AMPLITUDE_CODES = np.array([0, 1, 26, 46, 81, 116, 256])
 

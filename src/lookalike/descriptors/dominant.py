@@ -1,5 +1,6 @@
 """The Dominant Color Descriptor's value, which `frcfe` and `gla` are two ways to."""
 
+import struct
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -20,6 +21,9 @@ from lookalike.descriptors.dominant_metric import (
 )
 from lookalike.errors import FormatError
 
+Colors = list[list[float]]
+"""sRGB triples from 0 to 255."""
+
 SQUARED_RADIUS = 255
 """Colours nearer than its root are merged, and count as one region for spatial coherency."""
 
@@ -34,6 +38,7 @@ _DTYPE = np.dtype(
         ("coherency", "u1"),
     ]
 )
+_RECORD = struct.Struct("<8H24H24sBB")
 
 
 class DominantColors(Description):
@@ -76,28 +81,27 @@ class DominantColor(Descriptor):
         return _DTYPE
 
     @abstractmethod
-    def palette(self, pixels: Pixels) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        """Candidate colours as sRGB from 0 to 255, and how many pixels fell to each."""
+    def palette(self, pixels: Pixels) -> tuple[Colors, list[int]]:
+        """Candidate colours, and how many pixels fell to each."""
 
     @abstractmethod
     def paint(self, pixels: Pixels, colors: NDArray[np.uint8]) -> Pixels:
         """The colour that each of a list of pixels falls to, given the picture's dominant ones."""
 
     def extract(self, pixels: Pixels) -> bytes:
+        # Plain Python: on lists this short it holds the GIL for less time than NumPy would.
         candidates, counts = self.palette(pixels)
-        largest = (-counts).argsort(kind="stable")[: min(MOST_COLORS, np.count_nonzero(counts))]
-        colors, size = candidates[largest], len(largest)
-        record = np.zeros((), _DTYPE)
-        record["count"] = size
-        record["shares"][:size] = counts[largest] * (WHOLE / counts.sum())
-        record["indices"][:size] = self._quantise(colors)
-        if self.variance:
-            record["variances"][:size] = self._high_variances(
-                pixels, colors.round().astype(np.uint8)
-            )
-        if self.coherency:
-            record["coherency"] = _coherency(pixels, colors.round().astype(np.uint8))
-        return record.tobytes()
+        ranked = sorted(range(len(counts)), key=counts.__getitem__, reverse=True)
+        largest = [i for i in ranked[:MOST_COLORS] if counts[i]]
+        scale, spare = WHOLE / sum(counts), MOST_COLORS - len(largest)
+        colors = [candidates[i] for i in largest]
+        return _RECORD.pack(
+            *[int(counts[i] * scale) for i in largest] + [0] * spare,
+            *self._quantise(colors) + [0] * 3 * spare,
+            self._high_variances(pixels, _as_bytes(colors)).tobytes() if self.variance else b"",
+            len(largest),
+            _coherency(pixels, _as_bytes(colors)) if self.coherency else 0,
+        )
 
     def wrap(self, data: bytes) -> DominantColors:
         return DominantColors(self, data)
@@ -171,14 +175,15 @@ class DominantColor(Descriptor):
             return None
         records = value.records.copy()
         colors = records["indices"][0, : records["count"][0]]
-        colors[:] = self._quantise(SRGB.levels(source.bits)[colors])
+        colors.flat[:] = self._quantise(SRGB.levels(source.bits)[colors].tolist())
         records["variances"] *= self.variance
         records["coherency"] *= self.coherency
         return records.tobytes()
 
-    def _quantise(self, colors: NDArray[np.float64]) -> NDArray[np.uint16]:
-        steps = 2 ** max(0, self.bits - 8)
-        return np.array((colors * steps + 0.5) / 2 ** max(0, 8 - self.bits), np.uint16)
+    def _quantise(self, colors: Colors) -> list[int]:
+        """The codes of all components, in one flat list."""
+        steps, dropped = 2 ** max(0, self.bits - 8), max(0, 8 - self.bits)
+        return [int(part * steps + 0.5) >> dropped for color in colors for part in color]
 
     def _high_variances(self, pixels: Pixels, colors: NDArray[np.uint8]) -> NDArray[np.bool_]:
         """For each colour, whether its pixels scatter widely around it in L*, u* and v*."""
@@ -199,6 +204,10 @@ def squared_distances(pixels: Pixels, colors: NDArray[np.uint8]) -> NDArray[np.f
     """(colours, pixels): the squared L*u*v* distances of a list of pixels."""
     planes = SRGB.convert(pixels)
     return np.array([np.square(planes - c[:, None]).sum(axis=0) for c in SRGB.convert(colors).T])
+
+
+def _as_bytes(colors: Colors) -> NDArray[np.uint8]:
+    return np.array(colors).round().astype(np.uint8)
 
 
 def _strips(pixels: Pixels, overlap: int) -> Iterator[Pixels]:

@@ -23,7 +23,7 @@ WHOLE = 31.99999 * 2**PERCENTAGE_SHIFT
 # A vector is five runs of eight numbers: L*, u*, v*, the shares, and the variance bits. Then
 # comes the spatial coherency.
 _U, _V, _SHARE, _VARIANCE, _COHERENCY = range(MOST_COLORS, 6 * MOST_COLORS, MOST_COLORS)
-_TYPICAL = {"full": 0.17, "printed": 0.2, "xm": 0.12, "variance": 7e-6}
+_TYPICAL = {"full": 0.5, "printed": 0.18, "xm": 0.63, "variance": 1.9e-5}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -44,7 +44,7 @@ _SQUARES = [
     _SUB_IMAGES[y : y + 2, x : x + 2].ravel() for y, x in ((0, 0), (0, 2), (2, 0), (2, 2), (1, 1))
 ]
 _SEMI_GLOBAL_GROUPS = np.array([*_SUB_IMAGES.T, *_SUB_IMAGES, *_SQUARES])
-_TYPICAL = {"all": 2.6, "local": 1.5, "semi-global": 1.0, "global": 0.45}
+_TYPICAL = {"all": 14.0, "local": 7.8, "semi-global": 4.8, "global": 1.5}
 
 
 def _levels(records: Records) -> NDArray[np.int32]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lookalike._jit import frozen, helper, kernel
 from lookalike.descriptors._counting import count_labels
 from lookalike.descriptors.base import Pixels
-from lookalike.descriptors.dominant import DominantColor
+from lookalike.descriptors.dominant import Colors, DominantColor
 
 # fmt: off
 PALETTE = frozen(np.array([
@@ -26,6 +26,7 @@ PALETTE = frozen(np.array([
 # fmt: on
 
 _COLORS = PALETTE.astype(np.float64)
+_LISTED = _COLORS.tolist()
 
 # |pixel - colour|² less |pixel|² is linear in the pixel. It is scaled by 64 to make room for the
 # colour's number in the low bits, so the least score names the nearest colour, lowest on a tie.
@@ -40,8 +41,8 @@ class FixedColors(DominantColor):
 
     name: ClassVar[str] = "frcfe"
 
-    def palette(self, pixels: Pixels) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        return _COLORS, count_labels(nearest_fixed_colors(pixels))[: len(PALETTE)]
+    def palette(self, pixels: Pixels) -> tuple[Colors, list[int]]:
+        return _LISTED, count_labels(nearest_fixed_colors(pixels))[: len(PALETTE)].tolist()
 
     def paint(self, pixels: Pixels, colors: NDArray[np.uint8]) -> Pixels:
         painted: Pixels = PALETTE[nearest_fixed_colors(frozen(pixels))]

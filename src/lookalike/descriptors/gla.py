@@ -14,7 +14,7 @@ from lookalike._jit import helper, kernel
 from lookalike._options import option
 from lookalike.descriptors._luv import SRGB, to_srgb
 from lookalike.descriptors.base import Pixels
-from lookalike.descriptors.dominant import SQUARED_RADIUS, DominantColor, squared_distances
+from lookalike.descriptors.dominant import SQUARED_RADIUS, Colors, DominantColor, squared_distances
 from lookalike.descriptors.dominant_metric import MOST_COLORS
 
 Integers = NDArray[np.int32]
@@ -36,13 +36,13 @@ class LloydColors(DominantColor):
 
     weights: bool = option(False)
 
-    def palette(self, pixels: Pixels) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    def palette(self, pixels: Pixels) -> tuple[Colors, list[int]]:
         size = min(_SAMPLE_SIZE, pixels.size // 3)
         sample, points = np.empty((size, 3), np.uint16), np.empty((4, size), np.int32)
         _draw_sample(pixels, self.weights, sample, points[_WEIGHT])
         centres, counts = np.empty((MOST_COLORS, 3)), np.zeros(MOST_COLORS, np.int64)
         found = _cluster(SRGB.convert(sample), points, centres, counts)
-        return to_srgb(centres[:found]), counts[:found]
+        return to_srgb(centres[:found]).tolist(), counts[:found].tolist()
 
     def paint(self, pixels: Pixels, colors: NDArray[np.uint8]) -> Pixels:
         painted: Pixels = colors[squared_distances(pixels, colors).argmin(axis=0)]

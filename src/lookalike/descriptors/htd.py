@@ -64,7 +64,7 @@ class TextureMetric(Metric):
         return distances
 
     def typical(self, descriptor: "HomogeneousTexture") -> float:
-        return 2.0 if descriptor.deviations else 1.0
+        return 2.4 if descriptor.deviations else 1.2
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -68,7 +68,8 @@ _HAAR_STRIDES = (1, 16, 64, 2, 32, 128, 4, 8)
 _ORDER = np.array(
     sorted(range(256), key=lambda i: -min((s for s in range(4) if i & _HAAR_STRIDES[s]), default=4))
 )
-_TYPICAL = {16: 130, 32: 160, 64: 180, 128: 200, 256: 220}
+_TYPICAL = {16: 460, 32: 560, 64: 660, 128: 760, 256: 850}
+_LEFT_AFTER_DISCARDING = {0: 1, 1: 0.45, 2: 0.22, 3: 0.13, 4: 0.1, 6: 0.084, 8: 0.083}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +83,9 @@ class CoefficientMetric(L1Metric):
         return 1.0
 
     def typical(self, descriptor: "ScalableColor") -> float:
-        return max(1.0, _TYPICAL[descriptor.coefficients] / 2.0**descriptor.discarded_planes)
+        return (
+            _TYPICAL[descriptor.coefficients] * _LEFT_AFTER_DISCARDING[descriptor.discarded_planes]
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +96,7 @@ class ScalableColor(Descriptor):
     metric_type: ClassVar[type[Metric]] = CoefficientMetric
 
     coefficients: int = option(256, choices=tuple(_TYPICAL))
-    discarded_planes: int = option(0, choices=(0, 1, 2, 3, 4, 6, 8))
+    discarded_planes: int = option(0, choices=tuple(_LEFT_AFTER_DISCARDING))
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:

@@ -1,5 +1,6 @@
 """Decode one picture, at full size or within a bound."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 from datetime import datetime
@@ -26,6 +27,8 @@ if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 _BYTES_A_PIXEL = 12  # The decoded picture and the two copies that turning and converting make.
+_BARE_JPEG_BYTES, _BARE_JPEG_SIDE = 1 << 18, 1024
+_METADATA_OR_SCAN = re.compile(rb"\xff[\xd8\xda\xe1-\xef]")
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -71,6 +74,8 @@ def decode(stream: BinaryIO, bound: int | None = None) -> Picture:
     format_ = identify(stream)
     load_plugin(format_)
     try:
+        if format_.name == "jpeg" and (picture := _decode_bare_jpeg(stream, bound)):
+            return picture
         with Image.open(stream, formats=[format_.pillow_name]) as image:
             check_size(*image.size)
             if format_.name == "jpeg":
@@ -108,6 +113,20 @@ def fitted(size: tuple[int, int], bound: int | None) -> tuple[int, int]:
         return size
     width, height = (max(1, round(side * bound / max(size))) for side in size)
     return width, height
+
+
+def _decode_bare_jpeg(stream: BinaryIO, bound: int | None) -> Picture | None:
+    """A small JPEG without metadata, whose header Pillow would parse with the GIL held."""
+    data = stream.read(_BARE_JPEG_BYTES)
+    marker = _METADATA_OR_SCAN.search(data, 2)
+    if len(data) < _BARE_JPEG_BYTES and marker and marker[0] == b"\xff\xda":
+        with contextlib.suppress(ValueError, KeyError):
+            height, width, colorspace, _ = simplejpeg.decode_jpeg_header(data)
+            if colorspace == "YCbCr" and max(width, height) <= min(
+                bound or MAX_PIXELS, _BARE_JPEG_SIDE
+            ):
+                return Picture(simplejpeg.decode_jpeg(data), Facts(width, height, "jpeg"))
+    return None
 
 
 def _decode_jpeg(header: Image.Image, stream: BinaryIO, bound: int | None) -> Picture:

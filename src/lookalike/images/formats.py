@@ -66,7 +66,7 @@ def sniff(head: bytes) -> Format | None:
 
 def extension_of(name: str | bytes) -> str:
     """A file name's extension, in lower case and without the dot."""
-    return os.path.splitext(os.fsdecode(name))[1][1:].lower()
+    return os.fsdecode(os.path.splitext(name)[1][1:]).lower()
 
 
 def format_named(word: str) -> Format | None:

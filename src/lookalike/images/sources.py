@@ -1,6 +1,5 @@
 """The ways to hand us a picture: a path, bytes, a Pillow image or an array."""
 
-import errno
 import io
 import os
 import stat
@@ -21,6 +20,8 @@ PathLike: TypeAlias = str | os.PathLike[str]
 ImageSource: TypeAlias = PathLike | bytes | Image.Image | NDArray[np.uint8]
 
 _CHUNK_BYTES = 16 << 20
+# Without O_NONBLOCK, opening a named pipe would wait for a writer.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 def load_image(source: ImageSource) -> NDArray[np.uint8]:
@@ -83,23 +84,23 @@ def open_source(source: PathLike | bytes) -> Iterator[BinaryIO]:
 
 
 def open_file(path: str | bytes) -> BinaryIO:
-    """Open a regular file. One of ordinary size is read in one go, which is fastest."""
-    # Without O_NONBLOCK, opening a named pipe would wait for a writer.
-    file = io.FileIO(
-        path, opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
-    )
+    """Open a regular file. One of ordinary size is read whole, in as few system calls as can be.
+
+    Each call hands the GIL to another worker, which costs more than the call itself.
+    """
+    descriptor = os.open(path, _READ_FLAGS)
     try:
-        status = os.fstat(file.fileno())
+        status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
-            raise ImageError("not a regular file")
-        if status.st_size > _CHUNK_BYTES:
-            return io.BufferedReader(file)
-        data = file.readall()
-    except BaseException:
-        file.close()
-        raise
-    file.close()
-    return io.BytesIO(data)
+            is_folder = stat.S_ISDIR(status.st_mode)
+            raise ImageError("it is a folder, not a picture" if is_folder else "not a regular file")
+        if status.st_size <= _CHUNK_BYTES:
+            data = os.read(descriptor, status.st_size + 1)
+            if len(data) == status.st_size:
+                return io.BytesIO(data)
+        return open(os.dup(descriptor), "rb")
+    finally:
+        os.close(descriptor)
 
 
 def looks_like_picture(path: str | bytes) -> bool:
@@ -116,6 +117,8 @@ def looks_like_picture(path: str | bytes) -> bool:
 def content_hash(stream: BinaryIO) -> bytes:
     """The 128-bit XXH3 of a stream's bytes."""
     stream.seek(0)
+    if isinstance(stream, io.BytesIO):
+        return xxhash.xxh3_128_digest(stream.getvalue())
     digest = xxhash.xxh3_128()
     while chunk := stream.read(_CHUNK_BYTES):
         digest.update(chunk)
@@ -124,8 +127,6 @@ def content_hash(stream: BinaryIO) -> bytes:
 
 def reason_for(error: OSError) -> str:
     """An operating system's error, as the end of a sentence."""
-    if error.errno == errno.EISDIR:
-        return "it is a folder, not a picture"
     return (error.strerror or str(error)).lower()
 
 

@@ -30,6 +30,7 @@ def index_folders(
     descriptors: list[str] | None,
     excludes: Sequence[str] | None,
     workers: int,
+    cluster: str | None,
     progress: ProgressCallback,
 ) -> Report:
     """Bring the index up to date with folders, given as absolute paths without links."""

@@ -67,9 +67,8 @@ class Collection:
     @cached_property
     def parts(self) -> list[Part]:
         """One for each segment."""
-        folders = None if self._folder is None else tuple(self.snapshot.folder_ids(self._folder))
         parts = [
-            self._part(segment, number << SEGMENT_BITS, folders)
+            self._part(segment, number << SEGMENT_BITS, self._folder_ids)
             for number, segment in enumerate(self.snapshot.segments)
         ]
         if not any(part.entries for part in parts) and any(part.left_out for part in parts):
@@ -163,6 +162,23 @@ class Collection:
             ):
                 found[entry.picture_id].append(entry)
         return list(found.values())
+
+    def entry_ids(self, after: int, limit: int) -> list[int]:
+        """The lowest ids above `after` among the entries in the search."""
+        ids = np.empty(0, np.int64)
+        for part in self.parts:
+            entries = self.snapshot.entry_records(part.segment)
+            wanted = (entries["id"] > after) & (part.copies[entries["row"]] > 0)
+            if self._folder_ids is not None:
+                wanted &= np.isin(entries["folder"], self._folder_ids)
+            ids = np.append(ids, entries["id"][wanted])
+            if len(ids) > limit:
+                ids = np.partition(ids, limit)[:limit]
+        return sorted(ids.tolist())
+
+    @cached_property
+    def _folder_ids(self) -> tuple[int, ...] | None:
+        return None if self._folder is None else tuple(self.snapshot.folder_ids(self._folder))
 
     def _part(self, segment: Segment, base: int, folders: tuple[int, ...] | None) -> Part:
         key: Any = (base, self._where, folders, self._needed)

@@ -67,4 +67,5 @@ def to_hits(
 
 
 def _similarity(relative_distances: Distances) -> Distances:
-    return 0.5 ** relative_distances.clip(0, 100)
+    similarities: Distances = np.exp2(-relative_distances.clip(0, 100))
+    return similarities

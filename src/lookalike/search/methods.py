@@ -65,8 +65,8 @@ class Method:
 
 @dataclass(frozen=True, kw_only=True)
 class _Tolerances(Options):
-    color_tolerance: float = option(0.03, between=(0, 1))
-    edge_tolerance: float = option(0.0005, between=(0, 1))
+    color_tolerance: float = option(0.025, between=(0, 1))
+    edge_tolerance: float = option(0.0004, between=(0, 1))
 
 
 @dataclass(frozen=True)

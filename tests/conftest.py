@@ -1,0 +1,93 @@
+"""Fixtures for all tests. None of them touches the user's own index or cache."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import lookalike
+from tests.support import DATA, require, save_scene
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("LOOKALIKE_INDEX", str(home / "index"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+    monkeypatch.delenv("LOOKALIKE_TOKEN", raising=False)
+    return home
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of labelled picture sets."""
+    require((DATA / "wang").is_dir(), f"no test pictures in {DATA}: set LOOKALIKE_TEST_DATA")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def reference(data):
+    """The folder of values from the MPEG-7 reference software, with the XML schema."""
+    folder = data.parent / "reference"
+    require(folder.is_dir(), f"no reference values in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def wang_index(data, tmp_path_factory):
+    """A default index of Wang. Do not change it."""
+    with lookalike.Index(tmp_path_factory.mktemp("wang-index")) as index:
+        index.add(data / "wang")
+        yield index
+
+
+@pytest.fixture(scope="session")
+def _drawn_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("drawn")
+    for scene in ("sunset", "forest", "city", "desert"):
+        for number in range(4):
+            save_scene(folder / scene / f"{number}.jpg", scene, number)
+    return folder
+
+
+@pytest.fixture
+def photos(_drawn_once, tmp_path):
+    """A folder to change at will: sunset, forest, city and desert, each with 0.jpg to 3.jpg."""
+    return Path(shutil.copytree(_drawn_once, tmp_path / "photos"))
+
+
+@pytest.fixture
+def index():
+    """An empty index: the one that the command uses by default in this test."""
+    with lookalike.Index() as opened:
+        yield opened
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command in this process, which is quick. Returns a `CompletedProcess`."""
+    from lookalike.cli.app import run as run_command
+
+    def run(*arguments):
+        arguments = [os.fspath(part) if isinstance(part, Path) else str(part) for part in arguments]
+        capsys.readouterr()
+        status = run_command(arguments)
+        sys.stdout.flush()
+        return subprocess.CompletedProcess(arguments, status, *capsys.readouterr())
+
+    return run

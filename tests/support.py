@@ -1,0 +1,26 @@
+"""Helpers for all tests."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from lookalike.demo.scenes import draw_scene
+
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("LOOKALIKE_TEST_DATA", ROOT.parent / "shared/data")).resolve()
+COMMAND = [sys.executable, "-m", "lookalike"]
+
+
+def require(condition, reason):
+    """Skip a test whose data or tool is missing. In CI, fail it."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def save_scene(path, scene="sunset", number=0, **options):
+    """Write a drawn picture of 240x160 pixels, and return its path."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draw_scene(scene, number).reduce(2).save(path, **options)
+    return path
