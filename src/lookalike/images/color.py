@@ -25,12 +25,21 @@ def to_eight_bits(image: Image.Image) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)
 
 
+def over_white(image: Image.Image) -> Image.Image:
+    """An RGBA image laid over white."""
+    opaque = Image.new("RGB", image.size, "white")
+    opaque.paste(image, mask=image)
+    return opaque
+
+
 def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    """A result of `to_eight_bits` as RGB, with any transparency laid over white."""
+    """A result of `to_eight_bits` as RGB, or as RGBA if it has transparency."""
+    if image.mode in ("LA", "RGBA") and profile:
+        colors = to_srgb(image.convert(image.mode[:-1]), profile)
+        colors.putalpha(image.getchannel("A"))
+        return colors
     if image.mode in ("LA", "RGBA"):
-        opaque = Image.new("RGB", image.size, "white")
-        opaque.paste(to_srgb(image.convert(image.mode[:-1]), profile), mask=image.getchannel("A"))
-        return opaque
+        return image if image.mode == "RGBA" else image.convert("RGBA")
     if profile and (transform := _transform_to_srgb(profile, image.mode)):
         return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")

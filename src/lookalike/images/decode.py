@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from lookalike.errors import ImageError, LookalikeError
-from lookalike.images.color import to_eight_bits, to_srgb
+from lookalike.images.color import over_white, to_eight_bits, to_srgb
 from lookalike.images.formats import HEAD_BYTES, Format, load_plugin, sniff
 from lookalike.images.memory import DECODING
 
@@ -69,7 +69,7 @@ def identify(stream: BinaryIO) -> Format:
     raise ImageError("not a picture in a format that is known" if head else "the file is empty")
 
 
-def decode(stream: BinaryIO, bound: int | None = None) -> Picture:
+def decode(stream: BinaryIO, bound: int | None = None, *, keep_alpha: bool = False) -> Picture:
     """The first frame of a file, with at most `bound` pixels on its long side."""
     format_ = identify(stream)
     load_plugin(format_)
@@ -81,7 +81,7 @@ def decode(stream: BinaryIO, bound: int | None = None) -> Picture:
             if format_.name == "jpeg":
                 return _decode_jpeg(image, stream, bound)
             with DECODING.reserve(image.width * image.height * _BYTES_A_PIXEL):
-                return from_pillow(image, bound, format_.name)
+                return from_pillow(image, bound, format_.name, keep_alpha=keep_alpha)
     except (LookalikeError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
@@ -101,10 +101,12 @@ def check_size(width: int, height: int) -> None:
         raise ImageError(f"{width}x{height} has no pixels")
 
 
-def from_pillow(image: Image.Image, bound: int | None, format_name: str = "") -> Picture:
+def from_pillow(
+    image: Image.Image, bound: int | None, format_name: str = "", *, keep_alpha: bool = False
+) -> Picture:
     """An opened image as a picture."""
     image.load()  # Some plug-ins turn the picture as they load it, and then drop the tag.
-    return _finish(image, image, image.size, bound, format_name)
+    return _finish(image, image, image.size, bound, format_name, keep_alpha)
 
 
 def fitted(size: tuple[int, int], bound: int | None) -> tuple[int, int]:
@@ -161,6 +163,7 @@ def _finish(
     full_size: tuple[int, int],
     bound: int | None,
     format_name: str,
+    keep_alpha: bool = False,
 ) -> Picture:
     """Turn, shrink and convert `image` as the metadata of `header` asks."""
     orientation, taken = _read_exif(header)
@@ -168,6 +171,7 @@ def _finish(
     image = to_eight_bits(image)
     if image.mode in ("LA", "RGBA", "LAB"):  # Before shrinking, which would mix hidden pixels in.
         image, profile = to_srgb(image, profile), None
+        image = over_white(image) if image.mode == "RGBA" and not keep_alpha else image
     if orientation in _TURNS:
         image = image.transpose(_TURNS[orientation])
         full_size = (full_size[1], full_size[0]) if orientation >= 5 else full_size

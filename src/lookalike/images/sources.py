@@ -40,16 +40,15 @@ def load_image(source: ImageSource) -> NDArray[np.uint8]:
 
 def read_picture(source: ImageSource, bound: int | None = None) -> Picture:
     """A picture with at most `bound` pixels on its long side."""
-    if isinstance(source, np.ndarray):
-        return _from_array(source, bound)
-    if isinstance(source, Image.Image):
-        check_size(*source.size)
-        try:
-            return from_pillow(source, bound)
-        except (OSError, ValueError) as error:
-            raise ImageError(str(error)) from error
-    with open_source(source) as stream:
-        return decode(stream, bound)
+    return _read(source, bound, keep_alpha=False)
+
+
+def read_with_alpha(source: ImageSource, bound: int | None = None) -> NDArray[np.uint8]:
+    """As `read_picture`, with the opacity kept: (rows, columns, 4), not premultiplied."""
+    pixels = _read(source, bound, keep_alpha=True).pixels
+    if pixels.shape[2] == 4:
+        return pixels
+    return np.dstack([pixels, np.full(pixels.shape[:2], 255, np.uint8)])
 
 
 def read_hashed(source: ImageSource, bound: int) -> tuple[Picture, bytes]:
@@ -130,7 +129,20 @@ def reason_for(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
 
 
-def _from_array(array: NDArray[np.uint8], bound: int | None) -> Picture:
+def _read(source: ImageSource, bound: int | None, *, keep_alpha: bool) -> Picture:
+    if isinstance(source, np.ndarray):
+        return _from_array(source, bound, keep_alpha)
+    if isinstance(source, Image.Image):
+        check_size(*source.size)
+        try:
+            return from_pillow(source, bound, keep_alpha=keep_alpha)
+        except (OSError, ValueError) as error:
+            raise ImageError(str(error)) from error
+    with open_source(source) as stream:
+        return decode(stream, bound, keep_alpha=keep_alpha)
+
+
+def _from_array(array: NDArray[np.uint8], bound: int | None, keep_alpha: bool) -> Picture:
     channels = array.shape[2] if array.ndim == 3 else 1
     if array.dtype != np.uint8 or array.ndim not in (2, 3) or not 1 <= channels <= 4:
         raise ImageError(
@@ -141,6 +153,5 @@ def _from_array(array: NDArray[np.uint8], bound: int | None) -> Picture:
     check_size(*size)
     if channels == 3 and fitted(size, bound) == size:
         return Picture(np.ascontiguousarray(array), Facts(*size))
-    return from_pillow(
-        Image.fromarray(array.reshape(array.shape[:2]) if channels == 1 else array), bound
-    )
+    image = Image.fromarray(array.reshape(array.shape[:2]) if channels == 1 else array)
+    return from_pillow(image, bound, keep_alpha=keep_alpha)
