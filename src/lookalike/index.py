@@ -11,6 +11,7 @@ import platformdirs
 from lookalike._options import whole_number
 from lookalike._threads import worker_count
 from lookalike.descriptors import Description
+from lookalike.duplicates.groups import Groups
 from lookalike.errors import UsageError
 from lookalike.images.sources import ImageSource, PathLike
 from lookalike.indexing import forgetting
@@ -26,11 +27,15 @@ from lookalike.search.example import Query, Region, find_entry, resolve, spellin
 from lookalike.search.filters import EVERYTHING, Filter, real_path
 from lookalike.search.hits import Hits
 from lookalike.search.methods import DEFAULT_METHOD, parse_method
+from lookalike.store import decisions
 from lookalike.store.catalogue import Entry
 from lookalike.store.database import Database
 from lookalike.store.editor import Editor
 from lookalike.store.segments import SegmentCache
 from lookalike.store.snapshot import Snapshot
+
+EntryKey = Entry | int | PathLike
+"""An entry, or its id, name or path."""
 
 
 class Index:
@@ -175,6 +180,94 @@ class Index:
         parse_method(method)
         with self.snapshot() as snapshot:
             resolve(snapshot, query)
+
+    def duplicates(
+        self,
+        folder: PathLike | None = None,
+        *,
+        against: PathLike | None = None,
+        strictness: str = "normal",
+        keep: str = "resolution",
+        progress: ProgressCallback | None = None,
+    ) -> Groups:
+        """The groups of copies among the indexed pictures, each with its best copy first.
+
+        Args:
+            folder: Only pictures at or below this folder.
+            against: An indexed archive. Each group is then one of its pictures, followed by the
+                copies of it that lie outside the archive.
+            strictness: ``exact``, ``strict``, ``normal`` or ``loose``.
+            keep: Which copy is the best: ``resolution``, ``largest``, ``smallest``, ``oldest``
+                or ``newest``.
+            progress: Called with a `Progress` now and then.
+        """
+        from lookalike.duplicates.finding import find_groups
+        from lookalike.duplicates.scope import Scope
+
+        scope = Scope.of(folder, against)
+        with self.snapshot() as snapshot:
+            return find_groups(snapshot, scope, strictness, keep, progress or silent)
+
+    def extra_copies(
+        self,
+        folder: PathLike | None = None,
+        *,
+        against: PathLike | None = None,
+        keep: str = "resolution",
+        progress: ProgressCallback | None = None,
+    ) -> list[str]:
+        """The files that can be deleted, all together, without losing a picture.
+
+        Each was just compared byte for byte with a file that stays, or was marked with
+        `mark_extra`. The arguments are those of `duplicates`. Nothing in the archive is listed.
+        """
+        from lookalike.duplicates.extras import list_extras
+        from lookalike.duplicates.scope import Scope
+
+        scope = Scope.of(folder, against)
+        with self.snapshot() as snapshot:
+            return list_extras(snapshot, scope, keep, progress or silent)
+
+    def mark_extra(self, extra: EntryKey, *, kept: EntryKey) -> None:
+        """Put a file on the list of extra copies, for as long as `kept` exists and stays off it."""
+        spare, stays = self._entries([extra]) + self._entries([kept])
+        if spare.id == stays.id or not (spare.is_file and stays.is_file):
+            raise UsageError(f"{spare.path} cannot give way to {stays.path}: name two files")
+        with self.editor() as editor:
+            decisions.add_mark(editor, spare, stays)
+
+    def unmark_extra(self, extra: EntryKey) -> None:
+        """Undo `mark_extra`."""
+        entries = self._entries([extra])
+        with self.editor() as editor:
+            decisions.drop_marks(editor, entries)
+
+    def mark_not_duplicates(
+        self, pictures: Iterable[EntryKey], *, of: Iterable[EntryKey] = ()
+    ) -> None:
+        """Remember that pictures are not copies of each other, nor of those in `of`.
+
+        Those in `of` may still be copies of each other. The verdict follows the pictures'
+        content, wherever it moves, and takes back any `mark_extra` on `pictures`.
+        """
+        entries = self._entries(pictures)
+        others = [entry for entry in self._entries(of) if entry not in entries]
+        if len(entries) + bool(others) < 2:
+            raise UsageError("it takes two pictures to be not duplicates: name at least two")
+        with self.editor() as editor:
+            decisions.add_verdict(editor, [*([entry] for entry in entries), others])
+            decisions.drop_marks(editor, entries)
+
+    def unmark_not_duplicates(self, pictures: Iterable[EntryKey] | None = None) -> int:
+        """Undo each verdict that parts two of the pictures, or else all. Returns their number."""
+        entries = None if pictures is None else self._entries(pictures)
+        with self.editor() as editor:
+            return decisions.drop_verdicts(editor, entries)
+
+    def _entries(self, keys: Iterable[EntryKey]) -> list[Entry]:
+        keys = [keys] if isinstance(keys, str) else keys
+        found = (key if isinstance(key, Entry) else self.entry(key) for key in keys)
+        return list(dict.fromkeys(found))
 
     def entries(self) -> Iterator[Entry]:
         """Every picture's entry, by folder and name."""

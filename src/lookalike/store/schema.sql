@@ -85,3 +85,17 @@ CREATE TRIGGER picture_removed AFTER DELETE ON pictures BEGIN
     DELETE FROM descriptions WHERE picture = old.id;
     UPDATE segments SET revision = random() WHERE id = old.id >> 14;
 END;
+
+-- Within one verdict, contents on different sides are not duplicates, and nor are `files` copies of
+-- one content while the index has at most `known` of them. Hashes outlive moves and re-indexing.
+CREATE TABLE not_duplicates (
+    hash BLOB NOT NULL,
+    verdict INTEGER NOT NULL,
+    side INTEGER NOT NULL,
+    files INTEGER NOT NULL,
+    known INTEGER NOT NULL,
+    PRIMARY KEY (hash, verdict)
+) WITHOUT ROWID;
+
+-- An entry that the user can spare while it has this content and a file with the kept one exists.
+CREATE TABLE extra_marks (entry INTEGER PRIMARY KEY, hash BLOB NOT NULL, kept BLOB NOT NULL);

@@ -1,0 +1,58 @@
+"""The user's choices: how alike copies must be, and which of them is the best."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from lookalike._options import unknown
+from lookalike.store.catalogue import Entry
+
+
+class Strictness(NamedTuple):
+    """The limits of one level."""
+
+    least_side: float
+    """The share of each side that a crop has to keep."""
+    most_mismatch: float
+    """The share of fine detail in which two photographs may disagree."""
+    allows_captions: bool
+
+
+LEVELS: dict[str, Strictness | None] = {
+    "exact": None,
+    "strict": Strictness(0.97, 0.1, allows_captions=False),
+    "normal": Strictness(0.65, 0.2, allows_captions=True),
+    "loose": Strictness(0.5, 0.45, allows_captions=True),
+}
+"""``exact`` takes equal bytes alone, and ``strict`` no crops or captions."""
+
+KEEP_RULES: dict[str, Callable[[Entry, float], tuple[float, ...]]] = {
+    "resolution": lambda entry, pixels: (-pixels, -entry.size),
+    "largest": lambda entry, pixels: (-entry.size, -pixels),
+    "smallest": lambda entry, pixels: (entry.size, -pixels),
+    "oldest": lambda entry, pixels: (entry.modified_ns, -pixels),
+    "newest": lambda entry, pixels: (-entry.modified_ns, -pixels),
+}
+"""From an entry and its number of pixels inside any frame, to a key that is least for the best."""
+
+Ranking = Callable[[Entry, float], tuple[Any, ...]]
+
+
+def strictness_named(name: str) -> Strictness | None:
+    """The limits of a level, or None for equal bytes alone."""
+    if name not in LEVELS:
+        raise unknown("strictness", name, LEVELS)
+    return LEVELS[name]
+
+
+def ranking_named(name: str) -> Ranking:
+    """A rule's key, with files before entries that have none, and with every tie broken."""
+    if name not in KEEP_RULES:
+        raise unknown("rule for the best copy", name, KEEP_RULES)
+    rule = KEEP_RULES[name]
+    return lambda entry, pixels: (
+        not entry.is_file,
+        *rule(entry, pixels),
+        entry.modified_ns,
+        len(entry.path),
+        entry.path,
+    )
