@@ -1,5 +1,137 @@
-"""Commands."""
+"""The commands that measure retrieval."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Literal
 
-COMMANDS: dict[str, Callable[..., None]] = {}
+import typer
+
+from lookalike.cli.options import AsJson, Workers
+from lookalike.cli.output import say, show, show_json, show_table
+from lookalike.cli.progress import progress_shown
+
+if TYPE_CHECKING:
+    from lookalike.evaluation import Evaluation
+    from lookalike.evaluation.tables import Table
+
+Folder = Annotated[str, typer.Argument(metavar="FOLDER", show_default=False)]
+ReportFile = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Also write a page with plots, such as out.html.")
+]
+
+
+def evaluate(
+    folder: Folder,
+    truth: Annotated[
+        str,
+        typer.Option(
+            metavar="T",
+            help="folders, hundreds (file number // 100), a CSV of image,label, or TREC qrels.",
+        ),
+    ],
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--method", "-m", metavar="M", help="As for search. Repeatable. By default, combined."
+        ),
+    ] = None,
+    k: Annotated[
+        int, typer.Option("-k", metavar="N", min=1, help="The hits that make a result set.")
+    ] = 20,
+    by: Annotated[
+        Literal["method", "class", "query"],
+        typer.Option(help="What a row of the table and of the CSV file stands for."),
+    ] = "method",
+    csv: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also write every measure as CSV.")
+    ] = None,
+    trec: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Also write TREC run files and qrels.")
+    ] = None,
+    trec_depth: Annotated[
+        int, typer.Option(metavar="N", min=1, help="The hits of each query in a run file.")
+    ] = 1000,
+    report: ReportFile = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure methods against a ground truth. Your own index is not touched."""
+    from lookalike import evaluation
+    from lookalike.evaluation import files, tables
+    from lookalike.evaluation.reading import truth_file
+    from lookalike.search.methods import DEFAULT_METHOD
+
+    for path, kind in ((csv, files.CSV), (report, files.REPORT)):
+        if path is not None:
+            files.check_output(path, kind, truth_file(truth))
+    with progress_shown() as progress:
+        results = evaluation.evaluate(
+            folder,
+            truth,
+            methods or DEFAULT_METHOD,
+            k=k,
+            trec=trec,
+            trec_depth=trec_depth,
+            workers=workers,
+            progress=progress,
+        )
+    _say_skipped(results)
+    say(tables.overview(results))
+    if trec is not None and trec_depth < len(results.pictures) - 1:
+        say(f"The runs stop at rank {trec_depth:,}, which lowers their mAP: see --trec-depth.")
+    if csv is not None:
+        results.save_csv(csv, by)
+    if report is not None:
+        results.save_report(report)
+    if as_json:
+        show_json(results.to_list(per_query=by == "query"))
+    elif by == "method":
+        _show(tables.summary_tables(results))
+    else:
+        _show([(tables.class_table if by == "class" else tables.query_table)(results)])
+
+
+def papers(
+    folder: Folder,
+    groups: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Groups of one colour, in place of those built in."),
+    ] = None,
+    report: ReportFile = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Repeat the experiments of the two founding papers on Wang's 1,000 pictures."""
+    from lookalike.evaluation import files, repeat_papers, tables
+
+    if report is not None:
+        files.check_output(report, files.REPORT)
+    with progress_shown() as progress:
+        experiments = repeat_papers(folder, groups, workers=workers, progress=progress)
+    _say_skipped(experiments.whole_classes)
+    if report is not None:
+        experiments.save_report(report)
+    if as_json:
+        show_json(experiments.to_dict())
+        return
+    for title, results in experiments.sections.items():
+        for line in (title, "=" * len(title), tables.overview(results), ""):
+            show(line)
+        _show(tables.summary_tables(results))
+        show()
+    _show([experiments.claim_table()])
+
+
+def _say_skipped(results: "Evaluation") -> None:
+    for skipped in results.pictures.skipped:
+        say(f"Skipped {skipped.path}: {skipped.reason}")
+
+
+def _show(tables: Iterable["Table"]) -> None:
+    for number, table in enumerate(tables):
+        if number:
+            show()
+        show(f"{table.title}:")
+        show_table(table.headings, table.rows, text_column=0)
+
+
+COMMANDS = {"evaluate": evaluate, "papers": papers}

@@ -1,0 +1,104 @@
+"""TREC's formats: qrels in and out, and runs out.
+
+White space parts their fields, so names are percent-encoded, as in a URL.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from lookalike.errors import FormatError, UsageError
+from lookalike.evaluation.files import QRELS, RUN, check_output, replacing
+from lookalike.evaluation.pictures import Numbers, Pictures
+from lookalike.evaluation.truth import Truth
+from lookalike.images.sources import PathLike
+from lookalike.search.filters import real_path
+
+DEPTH = 1000
+"""TREC's custom for the length of a query's run."""
+
+_QRELS_NAME = "lookalike.qrels"
+_JUDGEMENT = re.compile(r"(\S+)\s+(?:Q?[0-9.]+)\s+(\S+)\s+([-+]?[0-9]+(?:\.[0-9]+)?)")
+
+
+def is_qrels(file_name: str, text: str) -> bool:
+    """Whether a ground truth file holds qrels, and not a table of labels."""
+    if file_name.lower().endswith(".csv"):
+        return False
+    _, first = next(_lines(text), (0, ""))
+    return "qrel" in file_name.lower() or _JUDGEMENT.fullmatch(first) is not None
+
+
+def read_qrels(text: str, pictures: Pictures) -> list[tuple[int, str, Numbers]]:
+    """Each query's number, its name as its class, and the pictures with a grade above 0."""
+
+    def number_of(word: str) -> int:
+        decoded = unquote(word, errors="surrogateescape")
+        return pictures.number_of(decoded if pictures.matches(decoded) else word)
+
+    judged: defaultdict[int, dict[int, bool]] = defaultdict(dict)
+    for number, line in _lines(text):
+        try:
+            if not (fields := _JUDGEMENT.fullmatch(line)):
+                raise FormatError(
+                    f"{line!r:.200} is not a judgement: write QUERY 0 PICTURE GRADE,"
+                    " with %20 for a space in a name"
+                )
+            query, picture, is_relevant = *map(number_of, fields.group(1, 2)), float(fields[3]) > 0
+            if judged[query].setdefault(picture, is_relevant) != is_relevant:
+                raise FormatError(f"{fields[2]!r} is judged both ways for {fields[1]!r}: keep one")
+        except FormatError as error:
+            raise FormatError(f"line {number}: {error}") from None
+    return [
+        (query, pictures.names[query], np.array([n for n in grades if grades[n]], np.intp))
+        for query, grades in judged.items()
+    ]
+
+
+class TrecFolder:
+    """The folder for one evaluation's run files, and for the qrels that go with them."""
+
+    def __init__(self, path: PathLike, methods: Sequence[str], truth: Path | None) -> None:
+        folder = Path(os.fsdecode(real_path(path)))
+        self._qrels = folder / _QRELS_NAME
+        self.paths = {method: folder / f"{quote(method, safe='+=')}.run" for method in methods}
+        """Each method's run file."""
+        if os.path.isdir(folder):
+            check_output(self._qrels, QRELS, truth)
+            for run in self.paths.values():
+                check_output(run, RUN, truth)
+        elif os.path.exists(folder):
+            raise UsageError(f"{folder} is a file: give a folder for the TREC files")
+
+    def write_qrels(self, pictures: Pictures, truth: Truth) -> None:
+        """Write the ground truth under the names that the runs use."""
+        self._qrels.parent.mkdir(parents=True, exist_ok=True)
+        ids = identifiers(pictures)
+        with replacing(self._qrels, QRELS) as file:
+            for query, _, members, _ in truth.questions:
+                relevant = pictures.others(members, query).tolist()
+                file.writelines(f"{ids[query]} 0 {ids[number]} 1\n" for number in relevant)
+
+
+def identifiers(pictures: Pictures) -> list[str]:
+    """Each picture's name as one word of ASCII."""
+    return [quote(os.fsencode(name)) for name in pictures.names]
+
+
+def run_lines(method: str, ids: Sequence[str], query: int, ranking: Numbers) -> str:
+    """One query's run. Scores count down, because trec_eval would put ties in its own order."""
+    start, end, count = f"{ids[query]} Q0", f"lookalike:{''.join(method.split())}", len(ranking)
+    return "".join(
+        f"{start} {ids[number]} {rank} {count + 1 - rank} {end}\n"
+        for rank, number in enumerate(ranking.tolist(), 1)
+    )
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    lines = enumerate((line.strip().strip("\ufeff\x1a") for line in text.split("\n")), 1)
+    return ((number, line) for number, line in lines if line and not line.startswith("#"))
