@@ -2,10 +2,11 @@
 
 import io
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PIL import Image
+from numpy.typing import NDArray
+from PIL import ExifTags, Image
 
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
@@ -45,16 +46,37 @@ def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
+def scaled_to_bytes(samples: NDArray[Any], white: float | None) -> NDArray[np.uint8]:
+    """Deep samples on the scale 0 to 255. Without `white`, the least usual range that fits."""
+    scaled = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0, neginf=0)
+    if white is None:
+        peak = float(scaled.max())
+        # Floating-point highlights run somewhat past a white of 1.
+        white = 1 if peak <= 2 else 255 if peak <= 255 else max(peak, 65535)
+    scaled *= 255 / white
+    return np.asarray(scaled.round(out=scaled).clip(0, 255, out=scaled), np.uint8)
+
+
+def embedded_profile(image: Image.Image) -> bytes | None:
+    """The ICC profile that says what an image's samples mean."""
+    profile: bytes | None = image.info.get("icc_profile")
+    if not profile and (codes := image.info.get("nclx_profile")):
+        from lookalike.images.nclx import profile_for
+
+        return profile_for(codes["color_primaries"], codes["transfer_characteristics"])
+    return profile if isinstance(profile, bytes) else None
+
+
 def _scaled_grey(image: Image.Image) -> Image.Image:
     """Pillow's own conversion clips deep samples at 255 and does not scale them."""
     samples = np.asarray(image)
-    scaled = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0, neginf=0)
-    ranges = (1, 255, 65535) if image.mode == "F" else (65535,)
-    peak = float(scaled.max())
-    # Floating-point highlights run somewhat past white.
-    white = next((full for full in ranges if peak <= full * (2 if full == 1 else 1)), peak)
-    scaled *= 255 / white
-    grey = Image.fromarray(scaled.round(out=scaled).clip(0, 255, out=scaled).astype(np.uint8))
+    tags = getattr(image, "tag_v2", {})
+    white = None
+    if image.mode.startswith("I;16") or image.format == "PPM":
+        white = 2 ** tags.get(ExifTags.Base.BitsPerSample, [16])[0] - 1
+    scaled = scaled_to_bytes(samples, white)
+    is_negative = tags.get(ExifTags.Base.PhotometricInterpretation) == 0
+    grey = Image.fromarray(255 - scaled if is_negative else scaled)
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(samples != image.info["transparency"]))
     return grey

@@ -1,6 +1,8 @@
 """Decode one picture, at full size or within a bound."""
 
 import contextlib
+import errno
+import io
 import re
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,23 +14,21 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from lookalike.errors import ImageError, LookalikeError
-from lookalike.images.color import over_white, to_eight_bits, to_srgb
-from lookalike.images.formats import HEAD_BYTES, Format, load_plugin, sniff
-from lookalike.images.memory import DECODING
+from lookalike.images.color import embedded_profile, over_white, to_eight_bits, to_srgb
+from lookalike.images.formats import HEAD_BYTES, RAW, Format, load_plugin, sniff
+from lookalike.images.limits import BYTES_A_PIXEL, DECODING, MAX_PIXELS, check_size
+from lookalike.images.opening import open_image
 
 LOADER_VERSION = 1
 """Raised whenever the same file would give other pixels, so that indexes recompute."""
 
 WORKING_SIZE = 384
-MAX_PIXELS = 256_000_000
 
-# Pillow's limit is process-wide, and by default refuses a 200-megapixel phone photo.
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-
-_BYTES_A_PIXEL = 12  # The decoded picture and the two copies that turning and converting make.
 _BARE_JPEG_BYTES, _BARE_JPEG_SIDE = 1 << 18, 1024
 _METADATA_OR_SCAN = re.compile(rb"\xff[\xd8\xda\xe1-\xef]")
+_OUT_OF_MEMORY = re.compile(
+    "(out of|insufficient) memory|memory allocation|bad_alloc", re.IGNORECASE
+)
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -72,16 +72,18 @@ def identify(stream: BinaryIO) -> Format:
 def decode(stream: BinaryIO, bound: int | None = None, *, keep_alpha: bool = False) -> Picture:
     """The first frame of a file, with at most `bound` pixels on its long side."""
     format_ = identify(stream)
+    if format_.name == "tiff":
+        from lookalike.images.tiff import holds_sensor_data
+
+        format_ = RAW if holds_sensor_data(stream) else format_
     load_plugin(format_)
     try:
-        if format_.name == "jpeg" and (picture := _decode_bare_jpeg(stream, bound)):
-            return picture
-        with Image.open(stream, formats=[format_.pillow_name]) as image:
-            check_size(*image.size)
-            if format_.name == "jpeg":
-                return _decode_jpeg(image, stream, bound)
-            with DECODING.reserve(image.width * image.height * _BYTES_A_PIXEL):
-                return from_pillow(image, bound, format_.name, keep_alpha=keep_alpha)
+        if format_.name == "jpeg":
+            return _decode_bare_jpeg(stream, bound) or _decode_jpeg(stream, bound)
+        if format_ is RAW:
+            return _decode_raw(stream, bound)
+        with open_image(stream, format_) as image:
+            return from_pillow(image, bound, format_.name, keep_alpha=keep_alpha)
     except (LookalikeError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
@@ -90,15 +92,11 @@ def decode(stream: BinaryIO, bound: int | None = None, *, keep_alpha: bool = Fal
         raise ImageError(f"a damaged or unsupported {format_.name.upper()} file") from error
     except Exception as error:  # Decoders report damage with errors of every kind.
         detail = " ".join(str(error).split()) or type(error).__name__
+        if _OUT_OF_MEMORY.search(detail):
+            raise MemoryError from error
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # The disk is at fault, not the file.
         raise ImageError(f"a damaged or cut-off {format_.name.upper()} file ({detail})") from error
-
-
-def check_size(width: int, height: int) -> None:
-    """Refuse a picture without pixels, or with more than the limit."""
-    if width * height > MAX_PIXELS:
-        raise ImageError(f"{width}x{height} is more than the limit of {MAX_PIXELS:,} pixels")
-    if not width or not height:
-        raise ImageError(f"{width}x{height} has no pixels")
 
 
 def from_pillow(
@@ -131,16 +129,25 @@ def _decode_bare_jpeg(stream: BinaryIO, bound: int | None) -> Picture | None:
     return None
 
 
-def _decode_jpeg(header: Image.Image, stream: BinaryIO, bound: int | None) -> Picture:
+def _decode_raw(stream: BinaryIO, bound: int | None) -> Picture:
+    from lookalike.images.raw import open_raw
+
+    with open_raw(stream, bound) as shot:
+        return Picture(from_pillow(shot.image, bound).pixels, Facts(*shot.size, "raw", shot.taken))
+
+
+def _decode_jpeg(stream: BinaryIO, bound: int | None) -> Picture:
     """Let the decoder scale by up to 8. simplejpeg gives Pillow's pixels, a third faster."""
+    header = Image.open(stream, formats=["JPEG"])
     full_size = header.size
+    check_size(*full_size)
     header.draft(None, fitted(full_size, bound))
-    cost = header.width * header.height * _BYTES_A_PIXEL
+    cost = header.width * header.height * BYTES_A_PIXEL
     if header.info.get("progressive"):  # All coefficients are held, whatever the scale.
         cost += full_size[0] * full_size[1] * 2 * len(header.getbands())
     with DECODING.reserve(cost):
         stream.seek(0)
-        if header.mode != "RGB":
+        if header.mode != "RGB" or not isinstance(stream, io.BytesIO):  # A long file is streamed.
             return _finish(header, header, full_size, bound, "jpeg")
         try:
             pixels = simplejpeg.decode_jpeg(
@@ -167,7 +174,9 @@ def _finish(
 ) -> Picture:
     """Turn, shrink and convert `image` as the metadata of `header` asks."""
     orientation, taken = _read_exif(header)
-    profile = header.info.get("icc_profile")
+    if header.format == "JXL" and not getattr(header, "jpeg", False):
+        orientation = 1  # The decoder has applied it, except to a JPEG that it rebuilt.
+    profile = embedded_profile(header)
     image = to_eight_bits(image)
     if image.mode in ("LA", "RGBA", "LAB"):  # Before shrinking, which would mix hidden pixels in.
         image, profile = to_srgb(image, profile), None

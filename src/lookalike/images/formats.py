@@ -1,10 +1,13 @@
 """The file formats that we read, told by content and not by name."""
 
 import importlib
+import importlib.util
 import os
 import re
 from dataclasses import dataclass
 from functools import cache
+
+from lookalike.errors import ImageError
 
 HEAD_BYTES = 64
 """How much of a file `sniff` needs."""
@@ -19,10 +22,38 @@ class Format:
     signature: bytes
     """A regular expression for the start of a file."""
     pillow_name: str
-    pillow_module: str
+    module: str
+    """Importing it makes the format readable."""
+    bytes_a_pixel: int = 12
+    """The memory that decoding takes."""
+    extra: str = ""
+    """The extra that installs `module`, if the base install lacks it."""
 
+    @property
+    def missing_extra(self) -> str:
+        """Why a file was skipped, if the extra is not installed."""
+        return (
+            f"{self.name.upper()} files need the extra `{self.extra}`:"
+            f" pip install 'lookalike[{self.extra}]'"
+        )
+
+
+RAW = Format(
+    "raw",
+    (
+        *("raw", "dng", "cr2", "cr3", "crw", "nef", "nrw", "arw", "sr2", "srf", "raf", "orf"),
+        *("rw2", "rwl", "pef", "srw", "mrw", "x3f", "3fr", "erf", "kdc", "dcr", "iiq"),
+    ),
+    rb"II\*\0....CR\x02|....ftypcrx |II....HEAPCCDR|FUJIFILMCCD-RAW|IIR[OS]\x08|MMOR\0|IIU\0"
+    rb"|\0MRM|FOVb",
+    "",
+    "rawpy",
+    extra="raw",
+)
+"""Many RAW files start as a TIFF does, and only their tags tell them apart."""
 
 FORMATS = (
+    RAW,
     Format(
         "jpeg",
         ("jpg", "jpeg", "jpe", "jfif", "mpo"),
@@ -32,23 +63,28 @@ FORMATS = (
     ),
     Format("png", ("png", "apng"), rb"\x89PNG\r\n", "PNG", "PIL.PngImagePlugin"),
     Format("gif", ("gif",), rb"GIF8[79]a", "GIF", "PIL.GifImagePlugin"),
-    Format("webp", ("webp",), rb"RIFF....WEBP", "WEBP", "PIL.WebPImagePlugin"),
+    Format("webp", ("webp",), rb"RIFF....WEBP", "WEBP", "PIL.WebPImagePlugin", 20),
     Format("tiff", ("tif", "tiff"), rb"II[*+]\0|MM\0[*+]", "TIFF", "PIL.TiffImagePlugin"),
     Format("bmp", ("bmp",), rb"BM.{13}\0\0\0", "BMP", "PIL.BmpImagePlugin"),
-    Format("avif", ("avif", "avifs"), rb"....ftyp(....)*?avi[fs]", "AVIF", "PIL.AvifImagePlugin"),
+    Format(
+        "avif", ("avif", "avifs"), rb"....ftyp(....)*?avi[fs]", "AVIF", "PIL.AvifImagePlugin", 20
+    ),
     Format(
         "heic",
         ("heic", "heif", "hif"),
         rb"....ftyp(he[iv][cxms]|mif1|msf1)",
         "HEIF",
         "pillow_heif.HeifImagePlugin",
+        20,
     ),
+    Format("jxl", ("jxl",), rb"\xff\x0a|\0\0\0\x0cJXL \r\n", "JXL", "pillow_jxl", 32, extra="jxl"),
     Format(
         "jp2",
         ("jp2", "j2k"),
         rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
         "JPEG2000",
         "PIL.Jpeg2KImagePlugin",
+        24,
     ),
     Format(
         "pnm", ("pbm", "pgm", "ppm", "pnm"), rb"P[1-6]\s+(#|\d+\s+\d)", "PPM", "PIL.PpmImagePlugin"
@@ -64,6 +100,12 @@ def sniff(head: bytes) -> Format | None:
     return next((format_ for pattern, format_ in _SIGNATURES if pattern.match(head)), None)
 
 
+def claims_to_be_picture(name: str | bytes) -> bool:
+    """Whether a file's extension promises a picture. Sound and data files are called .raw too."""
+    extension = extension_of(name)
+    return extension in _BY_EXTENSION and extension != "raw"
+
+
 def extension_of(name: str | bytes) -> str:
     """A file name's extension, in lower case and without the dot."""
     return os.fsdecode(os.path.splitext(name)[1][1:]).lower()
@@ -77,4 +119,18 @@ def format_named(word: str) -> Format | None:
 @cache
 def load_plugin(format_: Format) -> None:
     """Make Pillow ready for a format. Loading all of its plug-ins would slow every start."""
-    importlib.import_module(format_.pillow_module)
+    try:
+        importlib.import_module(format_.module)
+    except ModuleNotFoundError as error:
+        if not format_.extra:
+            raise
+        raise ImageError(format_.missing_extra) from error
+
+
+def outgrown_reasons() -> set[str]:
+    """The reasons for skipping a file that no longer hold, because the extra is there now."""
+    return {
+        format_.missing_extra
+        for format_ in FORMATS
+        if format_.extra and importlib.util.find_spec(format_.module)
+    }

@@ -13,11 +13,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from lookalike.errors import ImageError, UsageError
-from lookalike.images.decode import Facts, Picture, check_size, decode, fitted, from_pillow
+from lookalike.images.decode import Facts, Picture, decode, fitted, from_pillow
 from lookalike.images.formats import HEAD_BYTES, sniff
+from lookalike.images.limits import check_size
 
 PathLike: TypeAlias = str | os.PathLike[str]
 ImageSource: TypeAlias = PathLike | bytes | Image.Image | NDArray[np.uint8]
+
+NO_MEMORY = "there is not enough memory to decode it"
 
 _CHUNK_BYTES = 16 << 20
 # Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -80,6 +83,8 @@ def open_source(source: PathLike | bytes) -> Iterator[BinaryIO]:
         raise ImageError(reason_for(error), path) from error
     except ImageError as error:
         raise ImageError(error.reason, path) from error
+    except MemoryError as error:
+        raise ImageError(NO_MEMORY, path) from error
 
 
 def open_file(path: str | bytes) -> BinaryIO:
@@ -105,12 +110,14 @@ def open_file(path: str | bytes) -> BinaryIO:
 def looks_like_picture(path: str | bytes) -> bool:
     """Whether a file starts as a picture does. Only its first bytes are read."""
     try:
-        if not os.path.isfile(path):
+        if not stat.S_ISREG(os.stat(path).st_mode):
             return False
         with open(path, "rb", buffering=0) as file:
             return sniff(file.read(HEAD_BYTES)) is not None
-    except OSError:
-        return False
+    except OSError as error:
+        if isinstance(error, PermissionError) or os.path.islink(path):
+            return False
+        raise
 
 
 def content_hash(stream: BinaryIO) -> bytes:
@@ -144,7 +151,7 @@ def _read(source: ImageSource, bound: int | None, *, keep_alpha: bool) -> Pictur
 
 def _from_array(array: NDArray[np.uint8], bound: int | None, keep_alpha: bool) -> Picture:
     channels = array.shape[2] if array.ndim == 3 else 1
-    if array.dtype != np.uint8 or array.ndim not in (2, 3) or not 1 <= channels <= 4:
+    if array.dtype != np.uint8 or array.ndim not in (2, 3) or channels not in (1, 3, 4):
         raise ImageError(
             f"an array of shape {array.shape} and type {array.dtype} is not a picture:"
             " give uint8, as (rows, columns) or (rows, columns, 3 or 4)"

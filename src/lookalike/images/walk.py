@@ -17,6 +17,8 @@ Excludes = Mapping[str, Collection[str]]
 NO_STAMP: Stamp = (-1, 0, 0)
 """The stamp of a file that has to be tried on every run."""
 
+_NANOSECONDS = 2**63  # A catalogue holds no more. A reset clock can give the year 1601.
+_DESKTOP_TRASH = b"/.local/share/Trash"
 _LITTER = re.compile(
     rb"\._.*|\.DS_Store|Thumbs\.db|ehthumbs\.db|desktop\.ini|@eaDir|\.@__thumb|\.thumbnails"
     rb"|\.Trash(es|-\d+)?|\$RECYCLE\.BIN|RECYCLER|#recycle|@Recycle|System Volume Information"
@@ -49,9 +51,9 @@ def is_within(path: bytes, folder: bytes) -> bool:
 
 
 def excluder(excludes: Excludes) -> Callable[[bytes], bool]:
-    """A test for relative paths. A glob matches at any depth, and in either letter case."""
+    """A test for relative paths. Letter case does not count."""
     patterns = [
-        f"{re.escape(folder + '/') if folder else ''}(?s:.*/)?(?i:{fnmatch.translate(_bare(glob))})"
+        f"{re.escape(folder + '/') if folder else ''}{_pattern(glob)}"
         for folder, globs in excludes.items()
         for glob in globs
     ]
@@ -59,8 +61,11 @@ def excluder(excludes: Excludes) -> Callable[[bytes], bool]:
     return lambda path: pattern.match(os.fsdecode(path)) is not None
 
 
-def _bare(glob: str) -> str:
-    return glob.removeprefix("./").removeprefix("**/").removeprefix("*/").strip("/")
+def _pattern(glob: str) -> str:
+    """It matches at any depth unless it starts with a slash. "[2019] Rome" also means itself."""
+    bare = glob.removeprefix("./").removeprefix("**/").removeprefix("*/").strip("/")
+    depth = "" if glob.startswith("/") else "(?s:.*/)?"
+    return rf"{depth}(?i:{fnmatch.translate(bare)}|{re.escape(bare)}\Z)"
 
 
 def walk(
@@ -77,6 +82,8 @@ def walk(
     while pending:
         path, parent_device = pending.pop()
         absolute = os.path.join(root, path) if path else root
+        if path != start and absolute.endswith(_DESKTOP_TRASH):
+            continue
         listing = Listing(path)
         try:
             status = os.stat(absolute)
@@ -121,7 +128,10 @@ def _read_folder(
                     folders.append(name)
                 else:
                     status = entry.stat()
-                    listing.files[name] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+                    modified, changed = status.st_mtime_ns, status.st_ctime_ns
+                    if abs(modified) >= _NANOSECONDS or abs(changed) >= _NANOSECONDS:
+                        modified, changed = modified % _NANOSECONDS, changed % _NANOSECONDS
+                    listing.files[name] = (status.st_size, modified, changed)
             except OSError:  # A broken link, say. Reading it will give the reason.
                 listing.files[name] = NO_STAMP
     return folders

@@ -1,0 +1,91 @@
+"""Open a file for decoding, within the limits, and mend what its decoder gets wrong."""
+
+import io
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+
+from lookalike.errors import ImageError
+from lookalike.images.formats import Format
+from lookalike.images.limits import room_for
+
+# Pillow remarks on odd metadata without naming the file. `catch_warnings` is not safe in threads.
+warnings.filterwarnings("ignore", module=r"PIL\.|pillow_(heif|jxl)", append=True)
+logging.getLogger("PIL").addHandler(logging.NullHandler())
+
+_GREY_STEPS = {"L;2": 85, "L;4": 17}
+
+
+def open_image(stream: BinaryIO, format_: Format) -> AbstractContextManager[Image.Image]:
+    """The first frame, with the memory for decoding it held."""
+    return _OPENERS.get(format_.name, _open_plain)(stream, format_)
+
+
+@contextmanager
+def _open_plain(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
+    with (
+        Image.open(stream, formats=[format_.pillow_name]) as image,
+        room_for(image.size, format_.bytes_a_pixel),
+    ):
+        yield image
+
+
+@contextmanager
+def _open_png(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
+    """Pillow scales samples to 8 bits, but not the one colour that stands for transparent."""
+    with _open_plain(stream, format_) as image:
+        key, layout = image.info.get("transparency"), image.tile[0].args  # type: ignore[attr-defined]
+        if key is not None and layout in _GREY_STEPS:
+            image.info["transparency"] = key * _GREY_STEPS[layout]
+        elif key is not None and layout == "RGB;16B":
+            is_shown = (np.asarray(image) != [part >> 8 for part in key]).any(axis=2)
+            with Image.open(stream, formats=["PNG"]) as low_bytes:
+                low_bytes.tile = [tile._replace(args="RGB;16L") for tile in low_bytes.tile]
+                is_shown |= (np.asarray(low_bytes) != [part & 255 for part in key]).any(axis=2)
+            del image.info["transparency"]
+            image.putalpha(Image.fromarray(is_shown))
+        yield image
+
+
+def _open_tiff(stream: BinaryIO, format_: Format) -> AbstractContextManager[Image.Image]:
+    from lookalike.images.tiff import open_unusual
+
+    try:
+        Image.open(stream, formats=["TIFF"])
+    except UnidentifiedImageError:
+        return open_unusual(stream)
+    return _open_plain(stream, format_)
+
+
+@contextmanager
+def _open_avif(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
+    from lookalike.images.boxes import avif_color_codes, with_one_property_map
+
+    data = with_one_property_map(stream.read())
+    with _open_plain(io.BytesIO(data), format_) as image:
+        if codes := avif_color_codes(data):  # Under the names that the HEIC decoder gives them.
+            names = ("color_primaries", "transfer_characteristics")
+            image.info["nclx_profile"] = dict(zip(names, codes, strict=True))
+        yield image
+
+
+@contextmanager
+def _open_jxl(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
+    from lookalike.images.boxes import jxl_size
+
+    with room_for(jxl_size(stream.read()), format_.bytes_a_pixel):
+        try:
+            image = Image.open(stream, formats=[format_.pillow_name])
+        except BaseException as error:
+            if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported.
+                raise
+            raise ImageError("a damaged or unsupported JXL file") from error
+        yield image
+
+
+_OPENERS = {"png": _open_png, "tiff": _open_tiff, "avif": _open_avif, "jxl": _open_jxl}

@@ -1,0 +1,66 @@
+"""Camera RAW: the preview that the camera embedded, or else the sensor's data developed."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import BinaryIO, NamedTuple
+
+import rawpy
+from PIL import ExifTags, Image, JpegImagePlugin
+
+from lookalike.errors import ImageError
+from lookalike.images.limits import check_size, room_for
+
+_LEAST_PREVIEW_SIDE = 384
+_DEVELOPING_BYTES_A_PIXEL = 24
+_ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
+
+
+class Shot(NamedTuple):
+    """A RAW file's picture, with the upright size of the sensor's."""
+
+    image: Image.Image
+    size: tuple[int, int]
+    taken: datetime | None
+
+
+@contextmanager
+def open_raw(stream: BinaryIO, bound: int | None) -> Iterator[Shot]:
+    """The picture may come reduced, but not to less than `bound` on its long side."""
+    stream.seek(0)
+    try:
+        with rawpy.imread(stream) as raw:
+            size, flip = (raw.sizes.width, raw.sizes.height), raw.sizes.flip
+            check_size(*size)
+            preview = _preview(raw, bound, min(_LEAST_PREVIEW_SIDE, max(size)))
+            with room_for(preview.size) if preview else room_for(size, _DEVELOPING_BYTES_A_PIXEL):
+                image = preview or _developed(raw, bound is not None and max(size) >= 2 * bound)
+                # A preview may or may not repeat the camera's orientation. Neither is turned yet.
+                image.getexif()[ExifTags.Base.Orientation] = _ORIENTATION_OF_FLIP[flip & 7]
+                stamp = raw.other.timestamp
+                taken = stamp if stamp and stamp.year > 1970 else None
+                yield Shot(image, (size[1], size[0]) if flip & 4 else size, taken)
+    except rawpy.LibRawError as error:
+        raise ImageError("a damaged RAW file, or one from a camera that is not known") from error
+
+
+def _preview(raw: rawpy.RawPy, bound: int | None, least_side: int) -> Image.Image | None:
+    try:
+        data = raw.extract_thumb().data
+        if not isinstance(data, bytes):
+            image = Image.fromarray(data)
+        else:
+            image = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
+    except (rawpy.LibRawNonFatalError, SyntaxError):  # There is none, or it is no JPEG.
+        return None
+    if max(image.size) < least_side:
+        return None
+    if bound:
+        width, height = (max(1, side * bound // max(image.size)) for side in image.size)
+        image.draft(None, (width, height))
+    return image
+
+
+def _developed(raw: rawpy.RawPy, at_half_size: bool) -> Image.Image:
+    return Image.fromarray(raw.postprocess(use_camera_wb=True, half_size=at_half_size, user_flip=0))
