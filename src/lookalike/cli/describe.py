@@ -9,6 +9,7 @@ import lookalike
 from lookalike.cli.options import AsJson
 from lookalike.cli.output import show, show_json
 from lookalike.cli.progress import progress_shown
+from lookalike.errors import UsageError
 
 
 def describe(
@@ -22,15 +23,21 @@ def describe(
             help="Such as ehd or csd:bins=64. Repeatable. By default, all of MPEG-7's.",
         ),
     ] = None,
+    xml: Annotated[bool, typer.Option("--xml", help="Print MPEG-7 XML.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Print a picture's MPEG-7 descriptors, computed at full size."""
     from lookalike.descriptors import STANDARD
 
+    if xml and as_json:
+        raise UsageError("--xml and --json are two forms of the same output: choose one")
     pixels = lookalike.load_image(image)
     names = [name.strip() for text in descriptor or STANDARD for name in text.split(",")]
     with progress_shown():
         values = {name: lookalike.describe(pixels, name) for name in names}
+    if xml:
+        print(lookalike.to_xml(values, name=image), end="")
+        return
     if as_json:
         show_json({name: value.to_dict() for name, value in values.items()})
         return

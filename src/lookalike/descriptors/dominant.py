@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 from lookalike._jit import frozen
 from lookalike._options import option
 from lookalike.descriptors._luv import SRGB
-from lookalike.descriptors.base import Description, Descriptor, Fields, Metric, Pixels, integers
+from lookalike.descriptors.base import (
+    Description,
+    Descriptor,
+    Fields,
+    Metric,
+    Pixels,
+    Records,
+    integers,
+)
 from lookalike.descriptors.dominant_metric import (
     MOST_COLORS,
     PERCENTAGE_SHIFT,
@@ -123,11 +131,17 @@ class DominantColor(Descriptor):
             "Value": values,
         }
 
+    def colors_and_shares(self, records: Records) -> NDArray[np.float64]:
+        """(pictures, 8, 4): R, G and B from 0 to 255, and the share. Spare places are zeros."""
+        colors = np.dstack([SRGB.levels(self.bits)[records["indices"]], records["shares"] / WHOLE])
+        colors[np.arange(MOST_COLORS) >= records["count"][:, None]] = 0
+        return colors
+
     def extras(self, record: Any) -> dict[str, Any]:
         return {"Shares": record["shares"][: record["count"]].tolist()}
 
     def from_fields(self, fields: Fields) -> bytes:
-        values = fields.get("Value", [])
+        values = _listed_colors(fields)
         size = len(values)
         if not 1 <= size <= MOST_COLORS:
             raise FormatError(f"there are {size} dominant colours where 1 to 8 belong")
@@ -150,14 +164,15 @@ class DominantColor(Descriptor):
     @classmethod
     def implied_options(cls, fields: Fields) -> dict[str, Any]:
         if fields.get("ColorSpace", "RGB") != "RGB":
-            raise FormatError(f"dominant colours in {fields['ColorSpace']} are not read, only RGB")
-        bins = integers({"NumOfBins": [32] * 3, **fields}, "NumOfBins", 3, 2, 4096)
+            raise FormatError(f"ColorSpace is {fields['ColorSpace']!r:.40}: only RGB is read")
+        fields = {"NumOfBins": [32] * 3, "SpatialCoherency": 0, **fields}
+        bins = integers(fields, "NumOfBins", 3, 2, 4096)
         if len(set(bins)) > 1 or bins[0].bit_count() != 1:
             raise FormatError(f"NumOfBins is {bins}: one power of two must serve R, G and B")
         return {
             "bits": bins[0].bit_length() - 1,
-            "variance": any("ColorVariance" in value for value in fields.get("Value", [])),
-            "coherency": bool(fields.get("SpatialCoherency")),
+            "variance": any("ColorVariance" in value for value in _listed_colors(fields)),
+            "coherency": integers(fields, "SpatialCoherency", 1, 0, 31)[0] > 0,
         }
 
     def shared_with(self, other: Self) -> Self:
@@ -204,6 +219,13 @@ def squared_distances(pixels: Pixels, colors: NDArray[np.uint8]) -> NDArray[np.f
     """(colours, pixels): the squared L*u*v* distances of a list of pixels."""
     planes = SRGB.convert(pixels)
     return np.array([np.square(planes - c[:, None]).sum(axis=0) for c in SRGB.convert(colors).T])
+
+
+def _listed_colors(fields: Fields) -> list[Fields]:
+    values = fields.get("Value", [])
+    if not isinstance(values, list) or not all(isinstance(value, dict) for value in values):
+        raise FormatError(f"Value holds {values!r:.40} where a list of colours belongs")
+    return values
 
 
 def _as_bytes(colors: Colors) -> NDArray[np.uint8]:

@@ -3,18 +3,19 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from lookalike._jit import frozen
 from lookalike.descriptors import REGISTRY, Description, Descriptor, parse_descriptor
 from lookalike.descriptors.base import Pixels
 from lookalike.errors import MissingDescriptorError, UsageError
 from lookalike.images.sources import ImageSource, read_hashed, read_picture
+from lookalike.mpeg7.reading import XmlSource, from_xml, is_xml
 from lookalike.search.filters import real_path
 from lookalike.store.catalogue import NO_FOLDER, Catalogue, Entry
 
 Query: TypeAlias = ImageSource | Entry | Description | Sequence[Description]
-"""A picture in any form, an entry of the index or its name, or descriptions of a picture."""
+"""A picture in any form, an entry of the index or its name, or its descriptions, also as XML."""
 
 Region: TypeAlias = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels of the upright picture at full size."""
@@ -57,10 +58,12 @@ class Example:
 
 def resolve(catalogue: Catalogue, query: Query, region: Region | None = None) -> Example:
     """Prepare a query just as the index prepares its own pictures."""
+    if is_xml(query):
+        query = from_xml(cast("XmlSource", query))
     if isinstance(query, Description | list | tuple):
         values = [query] if isinstance(query, Description) else list(query)
         if region or not values or not all(isinstance(value, Description) for value in values):
-            raise UsageError("a query that is a list holds descriptions of one whole picture")
+            raise UsageError("a query that is a list or XML describes one whole picture")
         return Example(values=values)
     if isinstance(query, str | os.PathLike) and not os.path.isfile(os.path.expanduser(query)):
         query = find_entry(catalogue, os.fspath(query)) or query

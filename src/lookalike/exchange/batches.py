@@ -1,0 +1,74 @@
+"""An index's entries with their stored values, a batch at a time."""
+
+import itertools
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from lookalike.descriptors import REGISTRY, Descriptor, parse_descriptor
+from lookalike.descriptors.base import Records
+from lookalike.store.catalogue import Catalogue, Entry
+
+Item = TypeVar("Item")
+
+_BATCH_SIZE = 512
+
+
+class Column(NamedTuple):
+    """One descriptor's values in a batch."""
+
+    descriptor: Descriptor
+    rows: list[int]
+    """The places of the entries that have one."""
+    records: Records
+
+
+class Batch(NamedTuple):
+    """Entries, each of which has a value in at least one column."""
+
+    entries: list[Entry]
+    columns: list[Column]
+
+    def by_entry(self) -> Iterator[tuple[Entry, list[tuple[Descriptor, Any]]]]:
+        """Each entry with its records."""
+        found: list[list[tuple[Descriptor, Any]]] = [[] for _ in self.entries]
+        for descriptor, rows, records in self.columns:
+            for row, record in zip(rows, records, strict=True):
+                found[row].append((descriptor, record))
+        return zip(self.entries, found, strict=True)
+
+
+def batched(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """The items, in lists of a size that is worth a query."""
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, _BATCH_SIZE)):
+        yield batch
+
+
+def stored_descriptors(catalogue: Catalogue) -> list[Descriptor]:
+    """Those that the index has a column for, in the form that this release computes."""
+    columns = catalogue.descriptor_columns()
+    keys = sorted({key for key, _ in columns})
+    known = (parse_descriptor(k) for name in REGISTRY for k in keys if k.partition(":")[0] == name)
+    return [descriptor for descriptor in known if descriptor.versioned in columns]
+
+
+def read_batch(
+    catalogue: Catalogue, entries: list[Entry], descriptors: Sequence[Descriptor]
+) -> Batch:
+    """Those of the entries that have any of the descriptors, with their values."""
+    names = catalogue.descriptor_columns()
+    selected = ", ".join(names[descriptor.versioned] for descriptor in descriptors)
+    query = f"""SELECT picture, {selected} FROM descriptions
+                WHERE picture IN (SELECT value FROM json_each(?))"""
+    rows = catalogue.connection.execute(query, (json.dumps([e.picture_id for e in entries]),))
+    stored = {picture: values for picture, *values in rows if any(values)}
+    kept = [entry for entry in entries if entry.picture_id in stored]
+    columns = []
+    for place, descriptor in enumerate(descriptors):
+        values = [stored[entry.picture_id][place] for entry in kept]
+        records = np.frombuffer(b"".join(filter(None, values)), descriptor.dtype)
+        columns.append(Column(descriptor, [i for i, data in enumerate(values) if data], records))
+    return Batch(kept, columns)

@@ -1,0 +1,132 @@
+"""Make descriptions from files searchable, as entries without a file."""
+
+import itertools
+import os
+from dataclasses import dataclass, field
+
+import xxhash
+
+from lookalike.errors import FormatError
+from lookalike.exchange.batches import batched
+from lookalike.exchange.files import Arrival, arrivals
+from lookalike.images.decode import Facts
+from lookalike.images.sources import PathLike
+from lookalike.index import Index
+from lookalike.indexing.named import put_named
+from lookalike.indexing.report import Report, Skipped
+from lookalike.mpeg7.values import MOST_VALUES, Assumptions, with_plain_forms
+from lookalike.progress import Progress, ProgressCallback, silent
+from lookalike.store.catalogue import Versioned
+from lookalike.store.editor import Editor, PictureRow
+
+_NEVER_OUTDATED = 2**62
+"""The recipe of imported values: there are no pixels to compute others from."""
+
+
+@dataclass
+class Imported(Report):
+    """What an import did."""
+
+    descriptors: dict[str, int] = field(default_factory=dict)
+    """How many pictures came with each descriptor. Each key is a method to search them by."""
+
+
+def import_descriptions(
+    index: Index,
+    path: PathLike,
+    *more_paths: PathLike,
+    dominant: str = "gla",
+    texture: str = "corner",
+    progress: ProgressCallback | None = None,
+) -> Imported:
+    """Add the pictures that MPEG-7 XML or JSON Lines describe. After an error, nothing is added.
+
+    A known name takes the new values and keeps its other descriptors, so that they can come from
+    several files. The path of an indexed file keeps its entry as it is.
+
+    Args:
+        index: Where they go. What it computes for files does not change.
+        path: A file, or a folder of such files.
+        more_paths: Further ones, for the same transaction.
+        dominant: What other software's dominant colours count as, as in `from_xml`.
+        texture: What other software's texture describes, as in `from_xml`.
+        progress: Called with a `Progress` now and then.
+
+    Raises:
+        FormatError: With the file and the line at fault.
+    """
+    report, done = Imported(), 0
+    batches = batched(arrivals([path, *more_paths], Assumptions(dominant, texture)))
+    first = next(batches)  # So that a wrong file does not make an index.
+    with index.editor() as editor:
+        for batch in itertools.chain([first], batches):
+            _store(editor, batch, report)
+            done += len(batch)
+            (progress or silent)(Progress("Importing", done))
+    return report
+
+
+def _store(editor: Editor, batch: list[Arrival], report: Imported) -> None:
+    has_files = bool(editor.roots())
+    known = _stored_rows(editor, [arrival.name for arrival in batch])
+    named = []
+    for arrival in batch:
+        name = arrival.name
+        if not arrival.values:
+            reason = f"it has no descriptor that is read ({arrival.origin})"
+            report.skipped.append(Skipped(os.fsdecode(name), reason))
+        elif has_files and _is_indexed_file(editor, name):
+            report.unchanged += 1
+        else:
+            row = _row(name, _counted_values(arrival, report), arrival.facts, known.get(name))
+            if row is known.get(name):
+                report.unchanged += 1
+            else:
+                known[name] = row
+                named.append((name, row))
+    if named:
+        put_named(editor, named, _NEVER_OUTDATED, report)
+
+
+def _is_indexed_file(editor: Editor, name: bytes) -> bool:
+    number = editor.entry_id_at(name) if os.path.isabs(name) else None
+    return number is not None and bool(editor.entries([number]))
+
+
+def _stored_rows(editor: Editor, names: list[bytes]) -> dict[bytes, PictureRow]:
+    pictures = editor.named_pictures(names)
+    entries = {entry.picture_id: entry for entry in editor.entries_of(list(pictures.values()))}
+    rows = {}
+    for name, picture in pictures.items():
+        entry = entries[picture]
+        facts = Facts(entry.width, entry.height, entry.format, entry.taken)
+        rows[name] = PictureRow(entry.content_hash, facts, editor.descriptions(picture))
+    return rows
+
+
+def _counted_values(arrival: Arrival, report: Imported) -> dict[Versioned, bytes]:
+    values = {v.descriptor.versioned: v.data for v in with_plain_forms(arrival.values)}
+    for key, _ in values:
+        report.descriptors[key] = report.descriptors.get(key, 0) + 1
+    if len(report.descriptors) > MOST_VALUES:
+        raise FormatError(
+            f"{arrival.origin}: there are more than {MOST_VALUES} different descriptors:"
+            " describe all pictures with the same options"
+        )
+    return values
+
+
+def _row(
+    name: bytes, values: dict[Versioned, bytes], facts: Facts, old: PictureRow | None
+) -> PictureRow:
+    """What a name stands for from now on: `old` itself, if nothing is new."""
+    if old and old.facts:
+        values, facts = {**old.values, **values}, old.facts if facts == Facts() else facts
+        if (values, facts) == (old.values, old.facts):
+            return old
+    # Never a file's hash, or these values would serve that file. The name is in it because equal
+    # descriptions, unlike equal bytes, do not make two pictures copies.
+    digest = xxhash.xxh3_128(repr(("imported", name, facts, sorted(values))).encode())
+    for key in sorted(values):
+        digest.update(values[key])
+    return PictureRow(digest.digest(), facts, values)

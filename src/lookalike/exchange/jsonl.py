@@ -1,0 +1,124 @@
+"""JSON Lines: one picture a line, with its path, its facts, and fields under each key."""
+
+import itertools
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any, BinaryIO
+
+from lookalike.descriptors import REGISTRY, Description
+from lookalike.errors import FormatError
+from lookalike.exchange.batches import Batch
+from lookalike.images.decode import Facts
+from lookalike.mpeg7.values import (
+    MOST_VALUES,
+    Assumptions,
+    Described,
+    beyond_the_standard,
+    own_value,
+)
+
+_MOST_LINE_BYTES = 1 << 22
+_TELLING_FIELDS = {
+    "Value": "gla",
+    "YDCCoeff": "cld",
+    "BinCounts": "ehd",
+    "Coeff": "scd",
+    "Values": "csd",
+    "Energy": "htd",
+}
+"""How to know a descriptor whose fields stand in the line itself, without a key."""
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def write_lines(file: BinaryIO, batches: Iterable[Batch]) -> None:
+    """Write ASCII, in which a name's bytes that are not UTF-8 survive as escapes."""
+    for batch in batches:
+        for entry, records in batch.by_entry():
+            line: dict[str, Any] = {
+                "path": entry.path,
+                "width": entry.width or None,
+                "height": entry.height or None,
+                "format": entry.format or None,
+                "taken": entry.taken and entry.taken.isoformat(),
+            }
+            for kind, record in records:
+                line[kind.key] = kind.to_fields(record) | beyond_the_standard(kind, record)
+            file.write(f"{_encode(line)}\n".encode())
+
+
+def read_lines(
+    file: BinaryIO, title: str, assumptions: Assumptions
+) -> Iterator[tuple[Described, Facts]]:
+    """Each line's picture. `title` is what messages call the file."""
+    for number in itertools.count(1):
+        if not (text := file.readline(_MOST_LINE_BYTES + 1)):
+            return
+        if text.isspace():
+            continue
+        try:
+            line = _parsed(text)
+            picture = Described(_name(line), _values(line, assumptions), number), _facts(line)
+        except FormatError as error:
+            raise FormatError(f"{title}, line {number}: {error}") from None
+        yield picture
+
+
+def _parsed(text: bytes) -> dict[str, Any]:
+    if len(text) > _MOST_LINE_BYTES:
+        raise FormatError("it is longer than 4 MiB: write one picture a line")
+    try:
+        line = json.loads(text.decode("utf-8-sig"))
+    except UnicodeError:
+        raise FormatError("it is not UTF-8: save the file in that encoding") from None
+    except (ValueError, RecursionError) as error:
+        reason = error.msg if isinstance(error, json.JSONDecodeError) else "too long or too deep"
+        raise FormatError(f"it is not JSON ({reason}): write one whole object a line") from None
+    if not isinstance(line, dict):
+        raise FormatError("it is not a JSON object: write one object a line, without a list")
+    return line
+
+
+def _name(line: dict[str, Any]) -> str | None:
+    name = line.get("path", line.get("image"))
+    if not isinstance(name, str | None):
+        raise FormatError(f"the picture's name is {name!r:.40}: write it as text")
+    return name
+
+
+def _values(line: dict[str, Any], assumptions: Assumptions) -> list[Description]:
+    values = [assumptions.value(name, line) for f, name in _TELLING_FIELDS.items() if f in line]
+    for key, fields in line.items():
+        if isinstance(fields, dict):
+            try:
+                values.append(own_value(key, fields))
+            except FormatError as error:
+                raise FormatError(f"{key:.80}: {error}") from None
+        elif fields is not None and key.partition(":")[0] in REGISTRY:
+            raise FormatError(f"{key:.80} holds {fields!r:.40} where an object of fields belongs")
+    if not values:
+        raise FormatError('there is no descriptor, such as "ehd": {"BinCounts": [...]}')
+    if len({value.descriptor for value in values}) < len(values) or len(values) > MOST_VALUES:
+        raise FormatError(f"a picture has one value of a descriptor, and {MOST_VALUES} at most")
+    return values
+
+
+def _facts(line: dict[str, Any]) -> Facts:
+    format_, taken = line.get("format") or "", line.get("taken")
+    if not (isinstance(format_, str) and format_.isascii() and len(format_) <= 8):
+        raise FormatError(f"format holds {format_!r:.40} where a name such as 'jpeg' belongs")
+    try:
+        # As in EXIF, the time is the camera's own, without a zone.
+        moment = None if taken is None else datetime.fromisoformat(taken).replace(tzinfo=None)
+    except (TypeError, ValueError):
+        raise FormatError(f"taken holds {taken!r:.40}: write it as 2024-05-31T18:00:00") from None
+    return Facts(_side(line, "width"), _side(line, "height"), format_, moment)
+
+
+def _side(line: dict[str, Any], name: str) -> int:
+    side = line.get(name) or 0
+    # pandas writes 384.0 in a column that has gaps.
+    if not (isinstance(side, int | float) and 0 <= side < 2**31 and side == int(side)):
+        raise FormatError(f"{name} holds {side!r:.40} where a number of pixels belongs")
+    return int(side)
