@@ -5,12 +5,14 @@ Numba notices changes only in a kernel's own file, so a kernel and its helpers s
 
 import contextlib
 import logging
+import pickle
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+import xxhash
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -19,8 +21,27 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 _log = logging.getLogger("lookalike.compile")
 
 
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """Numba would run damaged code, or what a racing process saved for another signature."""
+
+    def save(self, key: object, data: object) -> None:
+        content = self._dump((key, data))
+        super().save(key, (xxhash.xxh3_64_digest(content), content))
+
+    def load(self, key: object) -> object:
+        checksum, content = super().load(key) or (None, b"")
+        if checksum != xxhash.xxh3_64_digest(content):
+            return None
+        saved_key, data = pickle.loads(content)
+        return data if saved_key == key else None
+
+
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     """A cache whose damage, or whose full disk, costs a compilation and nothing else."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file.__class__ = _CheckedFiles
 
     def load_overload(self, sig: object, target_context: object) -> object:
         try:

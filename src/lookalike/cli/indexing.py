@@ -31,6 +31,10 @@ def index(
         typer.Option(metavar="GLOB", help="Pass over these files and folders. Repeatable."),
     ] = None,
     workers: Workers = None,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Let the workers of this Dask scheduler do the work."),
+    ] = None,
     index: IndexFolder = None,
     as_json: AsJson = False,
 ) -> None:
@@ -41,6 +45,7 @@ def index(
             descriptors=",".join(descriptors) if descriptors else None,
             exclude=exclude,
             workers=workers,
+            cluster=cluster,
             progress=progress,
         )
     say_problems(report)

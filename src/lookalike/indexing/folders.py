@@ -1,26 +1,24 @@
 """One run over folders: add, refresh and forget until the index matches them."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import PurePath
 
-from lookalike._threads import map_batches
-from lookalike.errors import UsageError
+from lookalike.errors import LookalikeError, UsageError
 from lookalike.images.decode import LOADER_VERSION
 from lookalike.images.formats import extension_of
 from lookalike.images.walk import NO_STAMP, is_within
 from lookalike.indexing.commits import committing
+from lookalike.indexing.executor import Executor, Threads
 from lookalike.indexing.plan import Job, Plan, Planner
 from lookalike.indexing.recipe import Recipe, settle_recipe
 from lookalike.indexing.report import Report, Skipped
-from lookalike.indexing.worker import Outcome, Problem, describe_files
+from lookalike.indexing.worker import Outcome, Problem
 from lookalike.progress import Progress, ProgressCallback
-from lookalike.store.catalogue import Catalogue, Root, Versioned
+from lookalike.store.catalogue import Catalogue, Root
 from lookalike.store.database import Database
 from lookalike.store.editor import Editor, EntryRow, PictureRow
-
-_BATCH_FILES = 16
-_BATCH_BYTES = 1 << 20
 
 
 def index_folders(
@@ -38,7 +36,10 @@ def index_folders(
         for folder in folders:
             _check(Catalogue(connection), folder)
     report = Report()
-    with database.sole_writer(lambda: progress(Progress("Waiting for another run"))):
+    with (
+        _executor(workers, cluster, progress) as executor,
+        database.sole_writer(lambda: progress(Progress("Waiting for another run"))),
+    ):
         with database.writing() as connection:
             editor = Editor(connection)
             recipe = settle_recipe(editor, descriptors)
@@ -51,8 +52,7 @@ def index_folders(
             roots = {root.id: root for root in catalogue.roots()}
             for root, start in starts:
                 planner.compare(roots[root.id], start)
-            is_new = not catalogue.has_pictures()
-        _Run(database, planner.plan, recipe, report, is_new).carry_out(workers, progress)
+        _Run(database, planner.plan, recipe, report).carry_out(executor, progress)
     report.skipped.sort(key=lambda skipped: skipped.path)
     return report
 
@@ -60,17 +60,14 @@ def index_folders(
 class _Run:
     """Carries out a plan. Removals come last, so that a resumed run still knows moved files."""
 
-    def __init__(
-        self, database: Database, plan: Plan, recipe: Recipe, report: Report, is_new: bool
-    ) -> None:
+    def __init__(self, database: Database, plan: Plan, recipe: Recipe, report: Report) -> None:
         self._database = database
         self._plan = plan
         self._recipe = recipe
         self._report = report
-        self._is_new = is_new
         self._folder_ids: dict[bytes, int] = {}
 
-    def carry_out(self, workers: int, progress: ProgressCallback) -> None:
+    def carry_out(self, executor: Executor, progress: ProgressCallback) -> None:
         plan = self._plan
         with self._database.writing() as connection:
             editor = Editor(connection)
@@ -78,31 +75,26 @@ class _Run:
                 self._folder_ids[place.absolute] = editor.put_folder(
                     place.root, place.path, is_anchor=place.is_anchor
                 )
-
-        done = 0
-        results = map_batches(self._describe, _batches(plan.jobs, workers), workers)
-        with closing(results), committing(self._database, self._write) as take:
-            if plan.jobs:
-                progress(Progress("Describing", 0, len(plan.jobs)))
-            for jobs, outcomes in results:
-                take(list(zip(jobs, outcomes, strict=True)))
-                done += len(jobs)
-                progress(Progress("Describing", done, len(plan.jobs)))
-
+        if plan.jobs:
+            self._describe(executor, progress)
         with self._database.writing() as connection:
             editor = Editor(connection)
             editor.delete_entries(plan.vanished_entries)
             editor.delete_folders(plan.vanished_folders)
             editor.sweep()
+            if plan.outdated:
+                editor.drop_superseded(kind.versioned for kind in self._recipe.descriptors)
         self._report.removed = sum(plan.vanished_pictures.values())
 
-    def _describe(self, jobs: Sequence[Job]) -> list[Outcome]:
-        paths = [job.path for job in jobs]
-        return describe_files(paths, self._recipe, None if self._is_new else self._already_stored)
-
-    def _already_stored(self, content_hash: bytes) -> set[Versioned]:
-        with self._database.reading() as connection:
-            return Catalogue(connection).described_as(content_hash, LOADER_VERSION)
+    def _describe(self, executor: Executor, progress: ProgressCallback) -> None:
+        done, total = 0, len(self._plan.jobs)
+        results = executor.describe(self._database, self._plan, self._recipe)
+        with closing(results), committing(self._database, self._write) as take:
+            progress(Progress("Describing", 0, total))
+            for jobs, outcomes in results:
+                take(list(zip(jobs, outcomes, strict=True)))
+                done += len(jobs)
+                progress(Progress("Describing", done, total))
 
     def _write(self, editor: Editor, results: list[tuple[Job, Outcome]]) -> None:
         pictures = [outcome for _, outcome in results if isinstance(outcome, PictureRow)]
@@ -110,13 +102,14 @@ class _Run:
         rows = []
         for job, outcome in results:
             folder = self._folder_ids[job.place.absolute] if job.place.id is None else job.place.id
-            had = job.previous.picture if job.previous else None
             if isinstance(outcome, PictureRow):
                 rows.append(EntryRow(folder, job.name, job.stamp, ids[outcome.content_hash]))
-                self._count(had, ids[outcome.content_hash])
+                self._count(job.had, ids[outcome.content_hash])
             elif isinstance(outcome, Problem):
                 self._report.skipped.append(Skipped(os.fsdecode(job.path), outcome.reason))
-                if not (outcome.may_pass and had):
+                if outcome.may_pass and job.had:
+                    editor.note_problem(folder, job.name, outcome.reason)
+                else:
                     stamp = NO_STAMP if outcome.may_pass else job.stamp
                     rows.append(EntryRow(folder, job.name, stamp, None, outcome.reason))
             else:
@@ -136,6 +129,22 @@ class _Run:
             self._report.added += 1
 
 
+def _executor(
+    workers: int, cluster: str | None, progress: ProgressCallback
+) -> AbstractContextManager[Executor]:
+    if cluster is None:
+        return nullcontext(Threads(workers))
+    if not isinstance(cluster, str) or not cluster.strip():
+        raise UsageError(f"a cluster's address is of the form tcp://HOST:PORT, not {cluster!r}")
+    try:
+        from lookalike.indexing.cluster import connected
+    except ModuleNotFoundError as error:
+        raise LookalikeError(
+            "a cluster needs the extra `cluster`: pip install 'lookalike[cluster]'"
+        ) from error
+    return connected(cluster, progress)
+
+
 def _check(catalogue: Catalogue, folder: bytes) -> None:
     """A folder that the index knows may be on an unplugged drive. Any other has to be there."""
     if os.path.isfile(folder):
@@ -146,12 +155,11 @@ def _check(catalogue: Catalogue, folder: bytes) -> None:
 
 
 def _outermost(folders: Sequence[bytes]) -> list[bytes]:
-    unique = sorted(set(folders))
-    return [
-        path
-        for path in unique
-        if not any(is_within(path, other) and path != other for other in unique)
-    ]
+    outermost: list[bytes] = []
+    for path in sorted(folders, key=lambda folder: os.path.join(folder, b"")):
+        if not outermost or not is_within(path, outermost[-1]):
+            outermost.append(path)
+    return outermost
 
 
 def _enter(editor: Editor, folder: bytes, excludes: Sequence[str] | None) -> tuple[Root, bytes]:
@@ -159,16 +167,15 @@ def _enter(editor: Editor, folder: bytes, excludes: Sequence[str] | None) -> tup
     root = editor.root_of(folder) or editor.add_root(folder)
     start = root.relative(folder)
     if excludes is not None:
-        editor.set_excludes(root, root.excludes | {os.fsdecode(start): list(excludes)})
+        globs = [_within(folder, glob) for glob in excludes]
+        editor.set_excludes(root, root.excludes | {os.fsdecode(start): globs})
     return root, start
 
 
-def _batches(jobs: Sequence[Job], workers: int) -> Iterator[Sequence[Job]]:
-    """Large enough to be worth handing over, and small enough to keep every worker busy."""
-    most_files = max(1, min(_BATCH_FILES, len(jobs) // (4 * workers)))
-    start = size = 0
-    for stop, job in enumerate(jobs, 1):
-        size += job.stamp[0]
-        if stop - start == most_files or size >= _BATCH_BYTES or stop == len(jobs):
-            yield jobs[start:stop]
-            start, size = stop, 0
+def _within(folder: bytes, glob: str) -> str:
+    """A glob that spells out the way to the folder, as a shell completes it, starts there."""
+    path = PurePath(os.path.expanduser(glob))
+    for above in reversed(path.parents):
+        if above.parts and os.path.realpath(os.fsencode(above)) == folder:
+            return "/" + path.relative_to(above).as_posix()
+    return glob

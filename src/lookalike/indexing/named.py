@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from lookalike._threads import map_batches
-from lookalike.errors import UsageError
+from lookalike.errors import ImageError, UsageError
 from lookalike.images.decode import LOADER_VERSION
 from lookalike.images.sources import ImageSource
 from lookalike.indexing.commits import committing
@@ -98,6 +98,13 @@ def _batches(pairs: Iterable[tuple[str, ImageSource]]) -> Iterator[Batch]:
         yield batch
 
 
+def _copied(name: str, image: Image.Image) -> Image.Image:
+    try:
+        return image.copy()
+    except (OSError, ValueError) as error:  # Its file is cut off, or closed.
+        raise ImageError(str(error), name) from error
+
+
 def _take_batch(pairs: Iterator[tuple[str, ImageSource]]) -> Iterator[tuple[bytes, ImageSource]]:
     pixels = 0
     for pair in itertools.islice(pairs, _BATCH_IMAGES):
@@ -108,7 +115,7 @@ def _take_batch(pairs: Iterator[tuple[str, ImageSource]]) -> Iterator[tuple[byte
         if isinstance(image, np.ndarray):
             image, pixels = image.copy(), pixels + image.size // 3
         elif isinstance(image, Image.Image):
-            image, pixels = image.copy(), pixels + image.width * image.height
+            image, pixels = _copied(name, image), pixels + image.width * image.height
         yield stored_name(name), image
         if pixels >= _BATCH_PIXELS:
             return

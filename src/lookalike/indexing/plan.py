@@ -1,13 +1,16 @@
 """Compare a folder with the catalogue, and list the work that would make them agree."""
 
+import itertools
 import os
 import posixpath
+from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from lookalike.images.formats import extension_of
+from lookalike.images.formats import extension_of, outgrown_reasons
 from lookalike.images.walk import NO_STAMP, Listing, Stamp, excluder, walk
 from lookalike.indexing.report import Kept, Report, Skipped
 from lookalike.store.catalogue import Catalogue, Folder, KnownFile, Root
@@ -30,7 +33,8 @@ class Job(NamedTuple):
     place: Place
     name: bytes
     stamp: Stamp
-    previous: KnownFile | None
+    had: int | None
+    """The picture that the index has under this name."""
 
     @property
     def path(self) -> bytes:
@@ -38,19 +42,59 @@ class Job(NamedTuple):
         return os.path.join(self.place.absolute, self.name)
 
 
+class Jobs:
+    """A list of jobs, packed by folder: as objects, a million would take 300 MB."""
+
+    def __init__(self) -> None:
+        self._folders: list[tuple[Place, bytes, array[int]]] = []
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Job]:
+        for place, names, numbers in self._folders:
+            rows = zip(names.split(b"/"), *[iter(numbers)] * 4, strict=True)
+            for name, size, modified, changed, had in rows:
+                yield Job(place, name, (size, modified, changed), had or None)
+
+    def add(self, place: Place, listing: Listing, had: dict[bytes, int | None]) -> None:
+        """Add the files of a listing that are named in `had`."""
+        if names := sorted(had):
+            rows = [(*listing.files[name], had[name] or 0) for name in names]
+            numbers = array("q", itertools.chain.from_iterable(rows))
+            self._folders.append((place, b"/".join(names), numbers))
+            self._count += len(names)
+
+
 @dataclass
 class Plan:
     """The work of one run."""
 
-    jobs: list[Job] = field(default_factory=list)
+    jobs: Jobs = field(default_factory=Jobs)
     changed_places: list[Place] = field(default_factory=list)
     """Folders that are new, or whose anchor has changed."""
     vanished_entries: list[int] = field(default_factory=list)
     vanished_folders: list[int] = field(default_factory=list)
     vanished_pictures: defaultdict[int, int] = field(default_factory=lambda: defaultdict(int))
     """How many vanished entries had each picture. A new file with one of them has moved."""
+    vanished_stamps: dict[tuple[int, int], int] = field(default_factory=dict)
+    """Their pictures by size and modification time, which a move keeps."""
     outdated: set[int] = field(default_factory=set)
     """The pictures that lack something under today's recipe."""
+
+
+@dataclass
+class _Survey:
+    """What one walk found, by relative path."""
+
+    places: dict[bytes, Place] = field(default_factory=dict)
+    missing: dict[bytes, list[KnownFile]] = field(default_factory=dict)
+    errors: dict[bytes, str] = field(default_factory=dict)
+    inhabited: set[bytes] = field(default_factory=set)
+    """The folders with anything in or below them."""
+    familiar: set[bytes] = field(default_factory=set)
+    """The folders with a known picture in or below them."""
 
 
 class Planner:
@@ -68,96 +112,124 @@ class Planner:
     def compare(self, root: Root, start: bytes) -> None:
         """Plan for the folder at `start`, a path relative to the root, and all below it."""
         known = {folder.path: folder for folder in self._catalogue.folders(root, start)}
-        errors: dict[bytes, str] = {}
-        inhabited: set[bytes] = set()
-        missing: dict[bytes, list[KnownFile]] = {}
-        seen: dict[bytes, Place] = {}
-        for listing in walk(root.path, start, root.excludes, _is_ours):
-            if listing.error:
-                errors[listing.path] = listing.error
+        survey = self._survey(root, start, known)
+        away = self._keep(root, start, survey, _out_of_reach(root, start, known, survey))
+        for path, folder in known.items():
+            if away and not away.isdisjoint(_lineage(path)):
                 continue
-            if listing.files or listing.has_excluded:
-                inhabited.update(_lineage(listing.path))
-            number = known[listing.path].id if listing.path in known else None
-            place = Place(
-                root, listing.path, root.absolute(listing.path), listing.is_elsewhere, number
-            )
-            seen[listing.path] = place
-            missing[listing.path] = self._compare_files(place, listing)
+            if place := survey.places.get(path):
+                self._vanish(survey.missing[path])
+                if place.is_anchor != folder.is_anchor and path in survey.inhabited:
+                    self.plan.changed_places.append(place)
+            else:
+                self._vanish(self._catalogue.files(folder.id).values())
+                self.plan.vanished_folders.append(folder.id)
+        self.plan.changed_places += [place for place in survey.places.values() if place.id is None]
+
+    def _survey(self, root: Root, start: bytes, known: dict[bytes, Folder]) -> _Survey:
+        survey = _Survey()
+        for listing in walk(root.path, start, root.excludes, _is_ours):
+            path = listing.path
+            if listing.files or listing.has_excluded or listing.error:
+                survey.inhabited.update(_lineage(path))
+            if listing.error:
+                survey.errors[path] = listing.error
+                continue
+            number = known[path].id if path in known else None
+            files = {} if number is None else self._catalogue.files(number)
+            if any(file.picture and name in listing.files for name, file in files.items()):
+                survey.familiar.update(_lineage(path))
+            place = Place(root, path, root.absolute(path), listing.is_elsewhere, number)
+            survey.places[path] = place
+            survey.missing[path] = self._compare_files(place, listing, files)
             self._listed += len(listing.files)
             self._on_listed(self._listed)
+        return survey
 
-        away = self._out_of_reach(root, start, known, errors, inhabited)
-        for path, folder in known.items():
-            if away.isdisjoint(_lineage(path)):
-                if path not in seen:
-                    self.plan.vanished_folders.append(folder.id)
-                for file in (
-                    missing[path] if path in seen else self._catalogue.files(folder.id).values()
-                ):
-                    self.plan.vanished_entries.append(file.id)
-                    if file.picture is not None:
-                        self.plan.vanished_pictures[file.picture] += 1
-        self.plan.changed_places += [
-            place
-            for path, place in seen.items()
-            if path not in known or (place.is_anchor != known[path].is_anchor and path in inhabited)
-        ]
-
-    def _compare_files(self, place: Place, listing: Listing) -> list[KnownFile]:
+    def _compare_files(
+        self, place: Place, listing: Listing, known: dict[bytes, KnownFile]
+    ) -> list[KnownFile]:
         """Plan for the files that are there, and return the known ones that are not."""
-        known = {} if place.id is None else self._catalogue.files(place.id)
-        jobs = []
+        to_read: dict[bytes, int | None] = {}
+        outdated = self.plan.outdated
         for name, stamp in listing.files.items():
-            file = known.pop(name, None)
-            if (
-                file is None
-                or file.stamp != stamp
-                or stamp == NO_STAMP
-                or file.picture in self.plan.outdated
-            ):
-                jobs.append(Job(place, name, stamp, file))
-            elif file.picture is not None:
+            if (file := known.pop(name, None)) is None:
+                to_read[name] = None
+                continue
+            _, known_stamp, picture, problem = file
+            if stamp != known_stamp or picture in outdated or (picture and problem):
+                to_read[name] = picture
+            elif picture:
                 self._report.unchanged += 1
-            elif file.problem:
+            elif stamp == NO_STAMP or (problem and problem in self._outgrown):
+                to_read[name] = None
+            elif problem:
                 path = os.fsdecode(os.path.join(place.absolute, name))
-                self._report.skipped.append(Skipped(path, file.problem))
+                self._report.skipped.append(Skipped(path, problem))
             else:
                 self._report.other_files[extension_of(name)] += 1
-        self.plan.jobs += sorted(jobs, key=lambda job: job.name)
+        self.plan.jobs.add(place, listing, to_read)
         return list(known.values())
 
-    def _out_of_reach(
-        self,
-        root: Root,
-        start: bytes,
-        known: dict[bytes, Folder],
-        errors: dict[bytes, str],
-        inhabited: set[bytes],
+    @cached_property
+    def _outgrown(self) -> set[str]:
+        return outgrown_reasons()
+
+    def _vanish(self, files: Iterable[KnownFile]) -> None:
+        for file in files:
+            self.plan.vanished_entries.append(file.id)
+            if file.picture is not None:
+                self.plan.vanished_pictures[file.picture] += 1
+                self.plan.vanished_stamps[file.stamp[:2]] = file.picture
+
+    def _keep(
+        self, root: Root, start: bytes, survey: _Survey, reasons: dict[bytes, str]
     ) -> set[bytes]:
-        """The folders whose entries must stay although their files were not found."""
-        is_excluded = excluder(root.excludes)
-        reasons = dict(errors)
-        for path, folder in known.items():
-            is_wanted = not any(map(is_excluded, filter(None, _lineage(path))))
-            if (folder.is_anchor or path == start) and path not in inhabited and is_wanted:
-                is_there = os.path.isdir(root.absolute(path))
-                reasons.setdefault(path, "it is suddenly empty" if is_there else "it is missing")
-        away = set(reasons)
+        """Report the folders that are out of reach, and return those whose entries must stay."""
+        away: set[bytes] = set()
         for path, reason in sorted(reasons.items()):
-            if away.isdisjoint(list(_lineage(path))[1:]):
+            if away.isdisjoint(_lineage(path)):
                 absolute = os.fsdecode(root.absolute(path))
                 folders = [folder.id for folder in self._catalogue.folders(root, path)]
                 if entries := self._catalogue.count_entries(folders):
                     self._report.kept.append(Kept(absolute, reason, entries))
+                elif path in survey.errors:
+                    self._report.skipped.append(Skipped(absolute, reason))
+                elif path != start or path in survey.places:
                     continue
-                if path in errors:
-                    self._report.skipped.append(
-                        Skipped(absolute, f"cannot list the folder: {reason}")
-                    )
-                elif path != start:
-                    away.remove(path)
+                away.add(path)
         return away
+
+
+def _out_of_reach(
+    root: Root, start: bytes, known: dict[bytes, Folder], survey: _Survey
+) -> dict[bytes, str]:
+    """The folders whose files may be there although they were not found, each with the reason."""
+    is_excluded = excluder(root.excludes)
+    reasons = {
+        path: f"the folder cannot be listed ({error})" for path, error in survey.errors.items()
+    }
+    for path, folder in known.items():
+        if (folder.is_anchor or path == start) and not any(
+            map(is_excluded, filter(None, _lineage(path)))
+        ):
+            place = survey.places.get(path)
+            if _is_gone(root.absolute(path)):
+                reasons[path] = "it is missing"
+            elif path not in survey.inhabited:
+                reasons[path] = "it is suddenly empty"
+            elif place and folder.is_anchor and not place.is_anchor and path not in survey.familiar:
+                reasons[path] = "its drive is not mounted"  # The mount point has a stray file.
+    return reasons
+
+
+def _is_gone(path: bytes) -> bool:
+    """Unlike `os.path.exists`, this does not take a forbidden folder for a missing one."""
+    try:
+        os.stat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
 
 
 def _is_ours(listing: Listing) -> bool:

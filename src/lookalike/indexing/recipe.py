@@ -43,6 +43,8 @@ def settle_recipe(editor: Editor, keys: list[str] | None) -> Recipe:
     number, last_ingredients = editor.setting("recipe", [0, None])
     if ingredients != last_ingredients:
         number += 1
+        if last_ingredients and last_ingredients[0] != LOADER_VERSION:
+            editor.retry_non_pictures()
         editor.remember("recipe", [number, ingredients])
         editor.remember("working_size", editor.working_size())
         editor.ensure_columns(descriptor.versioned for descriptor in descriptors)

@@ -1,15 +1,17 @@
 """The work on one batch of pictures. It runs in a thread or on a cluster, and writes nothing."""
 
 import errno
+import os
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from lookalike._jit import frozen
 from lookalike.descriptors import Descriptor
 from lookalike.errors import ImageError
 from lookalike.images.decode import Picture, decode, identify
-from lookalike.images.formats import extension_of, format_named
+from lookalike.images.formats import claims_to_be_picture
 from lookalike.images.sources import (
+    NO_MEMORY,
     ImageSource,
     content_hash,
     looks_like_picture,
@@ -37,13 +39,6 @@ AlreadyStored = Callable[[bytes], Collection[Versioned]]
 """From a content hash to the descriptors that need not be computed for it."""
 
 
-def describe_files(
-    paths: Sequence[bytes], recipe: Recipe, already_stored: AlreadyStored | None = None
-) -> list[Outcome]:
-    """Read and describe files. No file, whatever is wrong with it, stops the rest."""
-    return [_describe_file(path, recipe, already_stored) for path in paths]
-
-
 def describe_images(images: Sequence[ImageSource], recipe: Recipe) -> list[PictureRow | Problem]:
     """Describe pictures that are not files."""
     outcomes: list[PictureRow | Problem] = []
@@ -52,13 +47,21 @@ def describe_images(images: Sequence[ImageSource], recipe: Recipe) -> list[Pictu
             outcomes.append(_describe(*read_hashed(image, recipe.working_size), recipe.descriptors))
         except ImageError as error:
             outcomes.append(Problem(error.reason))
+        except MemoryError:
+            outcomes.append(Problem(NO_MEMORY))
     return outcomes
 
 
-def _describe_file(path: bytes, recipe: Recipe, already_stored: AlreadyStored | None) -> Outcome:
-    if not format_named(extension_of(path)) and not looks_like_picture(path):
-        return None
+def describe_file(
+    path: bytes,
+    recipe: Recipe,
+    already_stored: AlreadyStored | None,
+    decoder: Callable[[BinaryIO, int], Picture] = decode,
+) -> Outcome:
+    """Read and describe a file. Whatever is wrong with it is an outcome, not an exception."""
     try:
+        if not claims_to_be_picture(path) and not looks_like_picture(path):
+            return None
         with open_file(path) as stream:
             identify(stream)
             digest = content_hash(stream)
@@ -66,13 +69,15 @@ def _describe_file(path: bytes, recipe: Recipe, already_stored: AlreadyStored | 
             lacking = [kind for kind in recipe.descriptors if kind.versioned not in stored]
             if not lacking:
                 return PictureRow(digest, None, {})
-            picture = decode(stream, recipe.working_size)
+            picture = decoder(stream, recipe.working_size)
     except ImageError as error:
         return Problem(error.reason)
     except MemoryError:
-        return Problem("there is not enough memory to decode it", may_pass=True)
+        return Problem(NO_MEMORY, may_pass=True)
     except OSError as error:
-        return Problem(reason_for(error), may_pass=error.errno not in (errno.ENOENT, errno.ELOOP))
+        # Any other file that has gone since it was listed may be on a drive that was unplugged.
+        is_dead_link = error.errno in (errno.ENOENT, errno.ELOOP) and os.path.islink(path)
+        return Problem(reason_for(error), may_pass=not is_dead_link)
     return _describe(picture, digest, lacking)
 
 

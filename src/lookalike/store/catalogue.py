@@ -17,6 +17,7 @@ NO_FOLDER = 0
 Versioned = tuple[str, int]
 """A descriptor's key and version, which together name a stored form."""
 
+_MOST_VARIABLES = 8192
 _ENTRY_QUERY = """
     SELECT e.id, e.picture, r.path, f.path, e.name, e.size, e.modified,
            p.hash, p.width, p.height, p.format, p.taken
@@ -149,9 +150,13 @@ class Catalogue:
 
     def named_pictures(self, names: Sequence[bytes]) -> dict[bytes, int]:
         """The pictures of those entries without a file that have one of these names."""
-        slots = ", ".join("?" * len(names))
-        query = f"SELECT name, picture FROM entries WHERE folder = ? AND name IN ({slots})"
-        return dict(self.connection.execute(query, (NO_FOLDER, *names)))
+        found: dict[bytes, int] = {}
+        for start in range(0, len(names), _MOST_VARIABLES):
+            chunk = names[start : start + _MOST_VARIABLES]
+            slots = ", ".join("?" * len(chunk))
+            query = f"SELECT name, picture FROM entries WHERE folder = ? AND name IN ({slots})"
+            found.update(self.connection.execute(query, (NO_FOLDER, *chunk)))
+        return found
 
     def entry_id_at(self, path: bytes) -> int | None:
         """The entry at an absolute path."""
@@ -188,8 +193,10 @@ class Catalogue:
         columns = self.descriptor_columns()
         selected = ", ".join(["picture", *columns.values()])
         query = f"SELECT {selected} FROM descriptions WHERE picture = ?"
-        _, *values = self.connection.execute(query, (picture,)).fetchone()
-        return {key: value for key, value in zip(columns, values, strict=True) if value is not None}
+        _, *values = self.connection.execute(query, (picture,)).fetchone() or [None]
+        return {
+            key: value for key, value in zip(columns, values, strict=False) if value is not None
+        }
 
     def described_as(self, content_hash: bytes, loader: int) -> set[Versioned]:
         """The values that are stored for this content, if this loader made its pixels."""
@@ -215,11 +222,11 @@ class Catalogue:
         return int(self.connection.execute(query, (json.dumps(list(folders)),)).fetchone()[0])
 
     def non_pictures(self) -> Iterator[tuple[str, str | None]]:
-        """The path of each file that is not searchable, and its problem if it should have been."""
+        """The path of each file that the last run got no picture from, and its problem if any."""
         rows = self.connection.execute(
             """SELECT r.path, f.path, e.name, e.problem FROM entries e
                JOIN folders f ON f.id = e.folder JOIN roots r ON r.id = f.root
-               WHERE e.picture IS NULL"""
+               WHERE e.picture IS NULL OR e.problem IS NOT NULL"""
         )
         return ((_path(root, folder, name), problem) for root, folder, name, problem in rows)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lookalike.images.decode import Facts
-from lookalike.images.walk import Stamp, child_path, is_within
+from lookalike.images.walk import NO_STAMP, Stamp, child_path, is_within
 from lookalike.store.catalogue import Catalogue, Root, Versioned
 
 _ROWS_A_STATEMENT = 64
@@ -49,6 +49,20 @@ class Editor(Catalogue):
                     f"ALTER TABLE descriptions ADD COLUMN {columns[descriptor]} BLOB"
                 )
         return columns
+
+    def drop_superseded(self, current: Iterable[Versioned]) -> None:
+        """Drop the values of other versions where there is a current one, and emptied columns."""
+        columns, versions = self.descriptor_columns(), dict(current)
+        for (key, version), old in columns.items():
+            if versions.get(key, version) != version:
+                held = f"{old} IS NOT NULL"
+                replaced = f"{held} AND {columns[key, versions[key]]} IS NOT NULL"
+                self.connection.execute(f"UPDATE descriptions SET {old} = NULL WHERE {replaced}")
+                query = f"SELECT 1 FROM descriptions WHERE {held} LIMIT 1"
+                if not self.connection.execute(query).fetchall():
+                    self.connection.execute(f"ALTER TABLE descriptions DROP COLUMN {old}")
+                    query = "DELETE FROM descriptors WHERE key = ? AND version = ?"
+                    self.connection.execute(query, (key, version))
 
     def add_root(self, path: bytes) -> Root:
         """Make a folder a root. Roots inside it become its folders, excludes and all."""
@@ -146,6 +160,16 @@ class Editor(Catalogue):
                modified = excluded.modified, changed = excluded.changed,
                picture = excluded.picture, problem = excluded.problem""",
         )
+
+    def note_problem(self, folder: int, name: bytes, problem: str) -> None:
+        """Say why a file cannot be read just now. Its entry keeps its picture."""
+        query = "UPDATE entries SET problem = ? WHERE folder = ? AND name = ?"
+        self.connection.execute(query, (problem, folder, name))
+
+    def retry_non_pictures(self) -> None:
+        """Have every file that gave no picture read again."""
+        query = "UPDATE entries SET size = ?, modified = ?, changed = ? WHERE picture IS NULL"
+        self.connection.execute(query, NO_STAMP)
 
     def delete_entries(self, ids: Iterable[int]) -> None:
         """Remove entries. Their content stays until `sweep`."""
