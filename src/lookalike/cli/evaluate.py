@@ -37,6 +37,12 @@ def evaluate(
     k: Annotated[
         int, typer.Option("-k", metavar="N", min=1, help="The hits that make a result set.")
     ] = 20,
+    working_size: Annotated[
+        int | None,
+        typer.Option(
+            metavar="PIXELS", help="Reduce larger pictures to this, not to an index's usual size."
+        ),
+    ] = None,
     by: Annotated[
         Literal["method", "class", "query"],
         typer.Option(help="What a row of the table and of the CSV file stands for."),
@@ -69,6 +75,7 @@ def evaluate(
             truth,
             methods or DEFAULT_METHOD,
             k=k,
+            working_size=working_size,
             trec=trec,
             trec_depth=trec_depth,
             workers=workers,
@@ -116,7 +123,7 @@ def papers(
     for title, results in experiments.sections.items():
         for line in (title, "=" * len(title), tables.overview(results), ""):
             show(line)
-        _show(tables.summary_tables(results))
+        _show([*tables.summary_tables(results), tables.class_table(results)])
         show()
     _show([experiments.claim_table()])
 

@@ -46,15 +46,21 @@ def read_labels(text: str, pictures: Pictures) -> dict[int, str]:
         try:
             name, label = _name_and_label(cells, layout)
             number = pictures.number_of(name)
-            if (other := spellings.setdefault(label.casefold(), label)) != label:
-                raise FormatError(f"{label!r} and {other!r} differ only in case: rename one")
+            if _MISSING_VALUE.fullmatch(label):
+                raise FormatError(
+                    f"{label!r} may be a class or a missing value: rename it, or empty the cell"
+                )
+            if (other := spellings.setdefault(_gist(label), label)) != label:
+                raise FormatError(
+                    f"{label!r} and {other!r} may be one class or two: spell them alike, or apart"
+                )
             if (earlier := labels.setdefault(number, label)) != label:
                 raise FormatError(
                     f"{name!r} is labelled both {earlier!r} and {label!r}:"
                     " keep one, or use TREC qrels for sets that overlap"
                 )
         except FormatError as error:
-            hint = "" if labels or layout.headings else ", or head the columns image and label"
+            hint = "" if labels or layout.headings else ", or head two columns image and label"
             raise FormatError(f"line {line}: {error}{hint}") from None
     return labels
 
@@ -69,14 +75,19 @@ def _name_and_label(cells: list[str], layout: _Layout) -> tuple[str, str]:
     if len(cells) == 1 and any(delimiter in cells[0] for delimiter in _DELIMITERS):
         raise FormatError(f"{cells[0]!r:.200} is one cell: part the two by {layout.delimiter!r}")
     padded = cells + [""] * (width - len(cells))
+    if not padded[layout.image]:
+        raise FormatError("the row names no picture: fill it in, or remove it")
     if layout.delimiter in padded[layout.label].partition("\n")[2]:
         raise FormatError("the label runs on into the next row: close its quote")
     label = unicodedata.normalize("NFC", " ".join(padded[layout.label].split()))
-    if _MISSING_VALUE.fullmatch(label):
-        raise FormatError(
-            f"{label!r} may be a class or a missing value: rename it, or leave the cell empty"
-        )
     return padded[layout.image], label
+
+
+def _gist(label: str) -> str:
+    """The same for labels that differ only as Cat and cat do, or as 1 and 1.0."""
+    folded = unicodedata.normalize("NFKC", label).casefold()
+    number = re.fullmatch(r"0*([1-9][0-9]*|0)(?:[.,]0+)?", folded)
+    return number[1] if number else folded
 
 
 def _headed_layout(text: str) -> _Layout | None:

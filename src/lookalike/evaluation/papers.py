@@ -87,13 +87,12 @@ class Experiments:
         for single in singles:
             claim = f"Both thresholds beat {single}"
             yield _contest(claim, self.thresholds, both, single, "f_measure")
-        rejected = self.thresholds.mean(both, "rejected")
-        verdict = "held" if rejected.value else "failed"
-        yield Claim("Thresholds shrink the search", f"{rejected.value:.0%} rejected", verdict)
-        saved = self.thresholds.scores[both].time_saved or 0
-        yield Claim(
-            "Thresholds save time", f"{saved:z.0%} saved", "held" if saved > 0 else "failed"
-        )
+        row = self.thresholds.rows()[-1]
+        for claim, key, evidence in (
+            ("Thresholds shrink the search", "rejected", f"{row['rejected']:.0%} rejected"),
+            ("Thresholds save time", "time_saved", f"{1 - row['time_saved']:.2f} times as long"),
+        ):
+            yield Claim(claim, evidence, "held" if row[key] > 0 else "failed")
 
 
 def repeat_papers(
@@ -112,7 +111,7 @@ def repeat_papers(
         progress: Called with a `Progress` now and then.
     """
     groups = COLOR_GROUPS if groups is None else groups
-    truth_file(groups)
+    truth_file(groups)  # A wrong path is refused before the first run, not after it.
     dominant = [method for pair in _FORMS.values() for method in pair]
     runs = (("hundreds", dominant), (groups, dominant), ("hundreds", _THRESHOLDS))
     whole, grouped, thresholds = (

@@ -27,10 +27,13 @@ class Pictures:
     ) -> None:
         self.folder = folder
         self.entries = sorted(entries, key=lambda entry: natural(entry.path))
-        self.names = [self._relative(entry.path) for entry in self.entries]
-        """Relative to the folder, with forward slashes."""
+        self.names = [
+            os.fsencode(self._relative(entry.path)).decode("utf-8", "surrogateescape")
+            for entry in self.entries
+        ]
+        """Relative to the folder, with forward slashes, and as UTF-8 in any locale."""
         self.skipped = skipped
-        self._lookups: dict[Callable[[str], str], dict[str, list[int]]] = {}
+        self._lookups: dict[Callable[[str], str], defaultdict[str, list[int]]] = {}
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -49,7 +52,7 @@ class Pictures:
             for each in paths:
                 if found := self._lookup(spell).get(each if spell is str else _folded(each)):
                     return found
-        if os.path.isabs(name) and "\0" not in name:
+        if os.path.isabs(name) and os.path.exists(name):
             return self._lookup(str).get(self._relative(os.path.realpath(name)), [])
         return []
 
@@ -84,9 +87,9 @@ class Pictures:
 
     def _lookup(self, spell: Callable[[str], str]) -> dict[str, list[int]]:
         if spell not in self._lookups:
-            self._lookups[spell] = lookup = defaultdict(list)
+            self._lookups[spell] = defaultdict(list)
             for number, name in enumerate(self.names):
-                lookup[spell(name)].append(number)
+                self._lookups[spell][spell(name)].append(number)
         return self._lookups[spell]
 
 

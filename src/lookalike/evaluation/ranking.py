@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -34,10 +35,9 @@ class Ranker:
 
     def rankings(self, method: Method, queries: Sequence[int]) -> Iterator[Numbers]:
         """For each query, what `Index.search` would return with ``k=None``."""
-        with self._index.snapshot() as snapshot:
-            collection = Collection(snapshot, EVERYTHING, method.descriptors)
+        with self._collection(method) as collection:
             for query in queries:
-                example = resolve(snapshot, self._pictures.entries[query])
+                example = resolve(collection.snapshot, self._pictures.entries[query])
                 positions = engine.rank(collection, method, example, None).ranking.positions
                 yield self._pictures.others(self._numbers(collection, positions), query)
 
@@ -46,10 +46,9 @@ class Ranker:
         sample = queries[:: -(-len(queries) // _TIMED_QUERIES)]
         contenders = (threshold, Method(threshold.terms))
         times: dict[Method, list[float]] = {method: [] for method in contenders}
-        with self._index.snapshot() as snapshot:
-            collection = Collection(snapshot, EVERYTHING, threshold.descriptors)
+        with self._collection(threshold) as collection:
             for turn, query in enumerate(sample):
-                example = resolve(snapshot, self._pictures.entries[query])
+                example = resolve(collection.snapshot, self._pictures.entries[query])
                 # The second search finds the caches warm, so they take turns to go first.
                 for method in contenders[:: -1 if turn % 2 else 1]:
                     start = time.perf_counter()
@@ -58,12 +57,23 @@ class Ranker:
         with_thresholds, without = map(statistics.median, times.values())
         return 1 - with_thresholds / without
 
+    @contextmanager
+    def _collection(self, method: Method) -> Iterator[Collection]:
+        """A snapshot for one thread. Another run may add descriptors meanwhile, but no pictures."""
+        with self._index.snapshot() as snapshot:
+            collection = Collection(snapshot, EVERYTHING, method.descriptors)
+            ids = [
+                snapshot.picture_records(part.segment)["id"][part.rows] for part in collection.parts
+            ]
+            is_same = collection.size == len(self._pictures)
+            if not is_same or not np.array_equal(np.concatenate(ids), self._ids):
+                folder = self._pictures.folder
+                raise StoreError(f"{folder} changed during the evaluation: run it again")
+            yield collection
+
     def _numbers(self, collection: Collection, positions: Positions) -> Numbers:
         """Each picture's entries, in the order of their paths."""
-        ids = collection.picture_field(positions, "id")
-        slots = self._ids.searchsorted(ids).clip(max=len(self._ids) - 1)
-        if collection.size != len(self._pictures) or (self._ids[slots] != ids).any():
-            raise StoreError(f"{self._pictures.folder} changed during the evaluation: run it again")
+        slots = self._ids.searchsorted(collection.picture_field(positions, "id"))
         copies = self._copies[slots]
         offsets = np.repeat(self._starts[slots] - (copies.cumsum() - copies), copies)
         numbers: Numbers = self._by_content[offsets + np.arange(len(offsets))]

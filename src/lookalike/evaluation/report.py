@@ -15,8 +15,8 @@ from lookalike.evaluation import plots
 from lookalike.evaluation.files import REPORT, legible, replacing
 from lookalike.evaluation.results import Evaluation
 from lookalike.evaluation.tables import Table, class_table, overview, query_table, summary_tables
+from lookalike.figures import thumbnail
 from lookalike.images.sources import PathLike
-from lookalike.sheet import thumbnail
 
 _EXTREMES = 3
 _THUMBNAIL_SIDE = 160

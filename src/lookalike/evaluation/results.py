@@ -53,7 +53,7 @@ class Evaluation:
 
     def mean(self, method: str, measure: str) -> Estimate:
         """A measure's mean over the queries, such as ``"map"``, with its 95% interval."""
-        self._values(method, measure)
+        self._values(method, measure)  # Refuses unknown names.
         return self._means[method][measure]
 
     def difference(

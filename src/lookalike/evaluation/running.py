@@ -1,8 +1,8 @@
 """`evaluate`: index a folder, rank it for every query, and measure the rankings."""
 
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from lookalike.evaluation.ranking import Ranker
 from lookalike.evaluation.reading import TruthSource, truth_file, truth_reader
 from lookalike.evaluation.results import LEADERS, Evaluation, Scores
 from lookalike.evaluation.truth import Question, Truth
+from lookalike.images.decode import WORKING_SIZE
 from lookalike.images.sources import PathLike
 from lookalike.index import Index
 from lookalike.indexing.report import Skipped
@@ -30,6 +31,7 @@ from lookalike.search.filters import real_path
 from lookalike.search.methods import DEFAULT_METHOD, Method, Threshold, parse_method
 
 _BATCH_QUERIES = 25
+_LEAST_WORKING_SIZE = 64
 
 
 def evaluate(
@@ -38,6 +40,7 @@ def evaluate(
     methods: str | Iterable[str] = DEFAULT_METHOD,
     *,
     k: int = 20,
+    working_size: int | None = None,
     trec: PathLike | None = None,
     trec_depth: int = trec_files.DEPTH,
     workers: int | None = None,
@@ -55,6 +58,8 @@ def evaluate(
         methods: One or more, as `Index.search` takes them.
         k: How many hits make the result set for precision, recall and F-measure. That of a
             threshold method is all that it accepts.
+        working_size: The long side, in pixels, that larger pictures are reduced to before they
+            are described. By default, that of any index.
         trec: A folder for a TREC run file of each method, and the qrels to match.
         trec_depth: How many hits of each query a run file holds.
         workers: The number of threads; by default, one for each core.
@@ -68,6 +73,8 @@ def evaluate(
     if not parsed:
         raise UsageError("there is no method to evaluate: name at least one")
     k, trec_depth = whole_number("k", k), whole_number("trec_depth", trec_depth)
+    size = WORKING_SIZE if working_size is None else working_size
+    size = whole_number("working_size", size, least=_LEAST_WORKING_SIZE)
     workers, progress = worker_count(workers), progress or silent
     root = os.fsdecode(real_path(folder))
     if not os.path.isdir(root):
@@ -75,7 +82,7 @@ def evaluate(
     read_truth, source = truth_reader(truth), truth_file(truth)
     runs = None if trec is None else trec_files.TrecFolder(trec, list(parsed), source)
 
-    with Index(cached_index(root)) as index:
+    with _own_index(root, size) as index:
         pictures = _refresh(index, root, parsed.values(), workers, progress)
         ground_truth = read_truth(pictures)
         if runs:
@@ -88,10 +95,15 @@ def evaluate(
     return Evaluation(pictures, ground_truth, k, scores)
 
 
-def cached_index(folder: str) -> Path:
-    """Where the index for evaluating a folder is kept."""
-    home = platformdirs.user_cache_path("lookalike", appauthor=False)
-    return home / "evaluation" / xxhash.xxh3_64_hexdigest(real_path(folder))
+@contextmanager
+def _own_index(folder: str, working_size: int) -> Iterator[Index]:
+    """The index that is kept for evaluating a folder at one working size."""
+    home = platformdirs.user_cache_path("lookalike", appauthor=False) / "evaluation"
+    name = xxhash.xxh3_64_hexdigest(os.fsencode(f"{working_size} {folder}"))
+    with Index(home / name) as index:
+        with index.editor() as editor:
+            editor.remember("working_size", working_size)
+        yield index
 
 
 def _refresh(
@@ -99,10 +111,11 @@ def _refresh(
 ) -> Pictures:
     keys = [descriptor.key for method in methods for descriptor in method.descriptors]
     report = index.add(folder, descriptors=keys, workers=workers, progress=progress)
-    # An index keeps what is out of reach, but figures must not depend on an earlier run.
-    for kept in report.kept:
-        index.remove(kept.path)
     skipped = [*report.skipped, *(Skipped(kept.path, kept.reason) for kept in report.kept)]
+    # An index keeps what is out of reach, but figures must not depend on an earlier run.
+    if away := {Path(each.path) for each in skipped}:
+        paths = (Path(entry.path) for entry in index.entries())
+        index.remove(*(path for path in paths if not away.isdisjoint([path, *path.parents])))
     pictures = Pictures(folder, index.entries(), skipped)
     if not pictures:
         raise UsageError(f"there is no readable picture in {folder}: check the path")

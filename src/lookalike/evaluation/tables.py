@@ -18,13 +18,17 @@ class Table(NamedTuple):
 
 
 def overview(evaluation: Evaluation) -> str:
-    """One sentence on what was evaluated."""
+    """What was evaluated, on one line."""
     truth, pictures = evaluation.truth, len(evaluation.pictures)
-    return (
+    counts = (
         f"Ground truth: {truth.source}. Queries: {len(truth.questions):,}."
         f" Classes: {len(truth.classes):,}. Pictures: {pictures:,}."
         f" Distractors among them: {pictures - truth.count_involved():,}."
     )
+    if not truth.lonely:
+        return counts
+    first = evaluation.pictures.names[truth.lonely[0]]
+    return f"{counts} Without a relevant partner: {len(truth.lonely):,}, such as {first}."
 
 
 def summary_tables(evaluation: Evaluation) -> list[Table]:

@@ -7,6 +7,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -37,6 +38,7 @@ def is_qrels(file_name: str, text: str) -> bool:
 def read_qrels(text: str, pictures: Pictures) -> list[tuple[int, str, Numbers]]:
     """Each query's number, its name as its class, and the pictures with a grade above 0."""
 
+    @cache
     def number_of(word: str) -> int:
         decoded = unquote(word, errors="surrogateescape")
         return pictures.number_of(decoded if pictures.matches(decoded) else word)
@@ -87,7 +89,7 @@ class TrecFolder:
 
 def identifiers(pictures: Pictures) -> list[str]:
     """Each picture's name as one word of ASCII."""
-    return [quote(os.fsencode(name)) for name in pictures.names]
+    return [quote(name, errors="surrogateescape") for name in pictures.names]
 
 
 def run_lines(method: str, ids: Sequence[str], query: int, ranking: Numbers) -> str:

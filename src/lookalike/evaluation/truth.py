@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -29,17 +29,20 @@ class Truth:
 
     source: str
     questions: list[Question]
+    lonely: list[int]
+    """The pictures that would be queries, but have no relevant picture."""
 
     @classmethod
     def of_sets(
         cls, source: str, pictures: Pictures, sets: Iterable[tuple[int, str, Numbers]]
     ) -> "Truth":
         """From each query's number, class and relevant pictures."""
-        questions = (
+        questions = [
             Question(query, label, members, len(pictures.others(members, query)))
             for query, label, members in sorted(sets, key=lambda each: each[0])
-        )
-        return cls(source, [question for question in questions if question.ng])
+        ]
+        lonely = [question.picture for question in questions if not question.ng]
+        return cls(source, [question for question in questions if question.ng], lonely)
 
     @classmethod
     def of_labels(cls, source: str, pictures: Pictures, labels: Mapping[int, str]) -> "Truth":
@@ -74,7 +77,7 @@ def _hundred(name: str) -> str:
     return str(int(stem) // 100) if stem.isdecimal() else ""
 
 
-RULES = {"folders": posixpath.dirname, "hundreds": _hundred}
+RULES: dict[str, Callable[[str], str]] = {"folders": posixpath.dirname, "hundreds": _hundred}
 """The ground truths that follow from names: each gives a picture's label, or an empty one."""
 
 
