@@ -61,7 +61,17 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return _cached(function)
+
+
+def rounding_kernel(function: Function) -> Function:
+    """A kernel that may fuse and reorder its sums. Its last bits can depend on the processor."""
+    return _cached(function, fastmath={"contract", "reassoc", "nsz"})
+
+
+def _cached(function: Function, **options: object) -> Function:
+    compile_ = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    compiled = compile_(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile on every run.
         compiled._cache = _ForgivingCache(function)
     return cast("Function", compiled)

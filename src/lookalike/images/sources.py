@@ -5,7 +5,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, cast
 
 import numpy as np
 import xxhash
@@ -69,15 +69,15 @@ def read_hashed(source: ImageSource, bound: int) -> tuple[Picture, bytes]:
 def open_source(source: PathLike | bytes) -> Iterator[BinaryIO]:
     """A file's bytes or a path as a stream. Errors inside the block gain the path."""
     if isinstance(source, bytes | bytearray | memoryview):
-        yield io.BytesIO(source)
-        return
-    if not isinstance(source, str | os.PathLike) or "\0" in os.fspath(source):
+        path = None
+    elif isinstance(source, str | os.PathLike) and "\0" not in os.fsdecode(source):
+        path = os.path.expanduser(os.fsdecode(source))
+    else:
         raise UsageError(
             f"a picture is a path, bytes, a Pillow image or an array, not {source!r:.60}"
         )
-    path = os.path.expanduser(source)
     try:
-        with open_file(path) as stream:
+        with io.BytesIO(cast("bytes", source)) if path is None else open_file(path) as stream:
             yield stream
     except OSError as error:
         raise ImageError(reason_for(error), path) from error

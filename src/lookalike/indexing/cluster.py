@@ -128,7 +128,7 @@ class Cluster:
         for worker, version in ask(pkgutil.resolve_name, "lookalike:__version__").items():
             if not isinstance(version, OSError):  # One that has just died is Dask's to replace.
                 _check_version(worker, version if isinstance(version, str) else None)
-        for worker, is_seen in ask(os.path.lexists, path).items():
+        for worker, is_seen in ask(os.path.exists, path).items():
             if not is_seen:
                 _check_unseen(worker, path)
 
@@ -161,7 +161,7 @@ def describe_batch(
         for path in paths:
             outcome = describe_file(path, recipe, lambda digest: stored.get(digest, ()), decoder)
             answer.outcomes.append(outcome)
-            if not isinstance(outcome, PictureRow) and not os.path.lexists(path):
+            if not isinstance(outcome, PictureRow) and not os.path.exists(path):
                 answer.unseen.append(path)
     return answer
 
@@ -185,7 +185,7 @@ def _check_version(worker: str, version: str | None) -> None:
 
 
 def _check_unseen(worker: str, path: bytes) -> None:
-    if os.path.lexists(path):
+    if os.path.exists(path):
         raise LookalikeError(
             f"the worker {worker} cannot see {os.fsdecode(path)}:"
             " mount the folder at the same path on every machine"

@@ -1,0 +1,100 @@
+"""Dask workers against local threads, and the most pictures that the one writer can take."""
+
+import contextlib
+import logging
+import os
+import pickle
+import statistics
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+from distributed import LocalCluster
+
+import lookalike
+from benchmarks.measuring import pictures, print_table, race
+from benchmarks.refreshing import make_library
+from lookalike.indexing import cluster, folders
+from lookalike.indexing.executor import batches
+from lookalike.indexing.worker import describe_file
+
+
+def build(folder, **options):
+    with tempfile.TemporaryDirectory() as home, lookalike.Index(home) as index:
+        assert not index.add(folder, **options).skipped
+
+
+def workers_against_threads(copies, rounds):
+    photos = pictures("camera")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.ERROR,
+        ) as dask,
+    ):
+        for number, photo in enumerate(photos * copies):  # A new index decodes every copy.
+            Path(folder, f"{number}.jpg").symlink_to(photo.resolve())
+        contenders = {
+            "Two local threads": partial(build, folder, workers=2),
+            "Two one-thread workers": partial(build, folder, cluster=dask.scheduler_address),
+        }
+        times = race(contenders, rounds)
+    local = times["Two local threads"]
+    print_table(
+        ["Camera photos", "Pictures a second", "Share of the threads' speed"],
+        [
+            [name, f"{len(photos) * copies / each:.1f}", f"{local / each:.0%}"]
+            for name, each in times.items()
+        ],
+    )
+
+
+class InstantWorkers:
+    """Answers at once, with pickled batches of real descriptors under random content hashes."""
+
+    def describe(self, database, plan, recipe):
+        samples = [
+            describe_file(os.fsencode(path), recipe, None) for path in pictures("wang")[:256]
+        ]
+        answers = [
+            pickle.dumps(
+                [row._replace(content_hash=os.urandom(16)) for row in samples[: len(jobs)]]
+            )
+            for jobs in self._batches(plan)
+        ]
+        self.start = time.perf_counter()
+        for jobs, answer in zip(self._batches(plan), answers, strict=True):
+            yield jobs, pickle.loads(answer)
+
+    def _batches(self, plan):
+        return batches(plan, 1, cluster._BATCH_FILES, cluster._BATCH_BYTES)
+
+
+def writer_alone(files, rounds):
+    workers, rates = InstantWorkers(), []
+    with (
+        tempfile.TemporaryDirectory() as library,
+        mock.patch.object(folders, "_executor", lambda *_: contextlib.nullcontext(workers)),
+    ):
+        make_library(Path(library), files, 200)
+        for _ in range(rounds):
+            with tempfile.TemporaryDirectory() as home:
+                with lookalike.Index(home) as index:
+                    assert index.add(library).added == files
+                rates.append(files / (time.perf_counter() - workers.start))
+    print_table(
+        ["Pictures, with the default descriptors", "Unpickled and committed a second"],
+        [[f"{files:,}", f"{statistics.median(rates):,.0f}"]],
+    )
+
+
+def main(copies=40, files=200_000, rounds=3):
+    workers_against_threads(copies, rounds)
+    writer_alone(files, rounds)

@@ -1,0 +1,70 @@
+"""Files that Pillow cannot write, built from their specifications."""
+
+import io
+import struct
+import zlib
+
+import numpy as np
+import tifffile
+from PIL import Image
+
+from lookalike.demo.scenes import draw_scene
+
+
+def scene(name="city", number=0):
+    return draw_scene(name, number)
+
+
+def encoded(image, format_name, **options):
+    import pillow_heif.HeifImagePlugin  # noqa: F401
+
+    if format_name == "JXL":
+        import pillow_jxl  # noqa: F401
+    stream = io.BytesIO()
+    image.save(stream, format_name, **options)
+    return stream.getvalue()
+
+
+def oriented(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return exif.tobytes()
+
+
+def tiff(samples, **options):
+    stream = io.BytesIO()
+    tifffile.imwrite(stream, samples, **options)
+    return stream.getvalue()
+
+
+def png(width, height, depth, color_type, rows, **chunks):
+    def chunk(kind, body):
+        return (
+            struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+        )
+
+    squeezer = zlib.compressobj(1)
+    data = b"".join(squeezer.compress(b"\0" + row) for row in rows) + squeezer.flush()
+    header = struct.pack(">IIBBBBB", width, height, depth, color_type, 0, 0, 0)
+    parts = {"IHDR": header, **chunks, "IDAT": data, "IEND": b""}
+    return b"\x89PNG\r\n\x1a\n" + b"".join(chunk(k.encode(), body) for k, body in parts.items())
+
+
+def dng(preview, orientation=1):
+    """A preview, with an even grey sensor of 960x640 below it."""
+    stream = io.BytesIO()
+    tags = [(50706, "B", 4, (1, 4, 0, 0)), (274, "H", 1, orientation), (271, "s", 0, "Maker")]
+    tags += [(272, "s", 0, "Model"), (306, "s", 0, "2019:05:04 03:02:01")]
+    pattern = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    with tifffile.TiffWriter(stream) as file:
+        file.write(np.asarray(preview), subfiletype=1, subifds=1, extratags=tags, metadata=None)
+        sensor = np.full((640, 960), 20_000, np.uint16)
+        file.write(sensor, photometric="cfa", extratags=pattern, metadata=None)
+    return stream.getvalue()
+
+
+def difference(first, second):
+    """The mean absolute difference of two pictures of one shape."""
+    first, second = np.asarray(first, float), np.asarray(second, float)
+    assert first.shape == second.shape
+    return np.abs(first - second).mean()
