@@ -77,10 +77,14 @@ def refuse_leftovers(owner: str, leftovers: Mapping[str, object], known: Iterabl
 def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:
     """The error for a name that is not among the known ones."""
     names = list(known)
-    close = difflib.get_close_matches(str(name), names, n=1)
-    guess = f" (did you mean {close[0]!r}?)" if close else ""
     way_out = f"choose from {', '.join(names)}" if names else "there are none"
-    return UsageError(f"unknown {kind} {name!r}{guess}: {way_out}")
+    return UsageError(f"unknown {kind} {name!r}{close_match(str(name), names)}: {way_out}")
+
+
+def close_match(name: str, known: Iterable[str]) -> str:
+    """A guess at what a mistyped name means, to go into a message."""
+    close = difflib.get_close_matches(name, list(known), n=1)
+    return f" (did you mean {close[0]!r}?)" if close else ""
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:

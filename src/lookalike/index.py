@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import platformdirs
 
 from lookalike._options import whole_number
-from lookalike._threads import worker_count
+from lookalike._threads import map_batches, worker_count
 from lookalike.descriptors import Description
 from lookalike.duplicates.groups import Groups
 from lookalike.errors import UsageError
@@ -20,13 +21,25 @@ from lookalike.indexing.named import index_images, stored_name
 from lookalike.indexing.recipe import descriptor_keys
 from lookalike.indexing.report import Report
 from lookalike.info import Info, summarise
-from lookalike.progress import ProgressCallback, silent
+from lookalike.progress import Progress, ProgressCallback, silent
 from lookalike.search import engine
+from lookalike.search.base import Feedback
 from lookalike.search.collection import Collection
-from lookalike.search.example import Query, Region, find_entry, resolve, spellings, stored_values
+from lookalike.search.colors import Colors, color_probe
+from lookalike.search.example import (
+    Example,
+    Query,
+    Region,
+    find_entry,
+    resolve,
+    spellings,
+    stored_values,
+)
 from lookalike.search.filters import EVERYTHING, Filter, real_path
 from lookalike.search.hits import Hits
 from lookalike.search.methods import DEFAULT_METHOD, parse_method
+from lookalike.search.sketch import sketch_probe
+from lookalike.search.terms import Probe
 from lookalike.store import decisions
 from lookalike.store.catalogue import Entry
 from lookalike.store.database import Database
@@ -156,6 +169,8 @@ class Index:
         k: int | None = 20,
         method: str = DEFAULT_METHOD,
         *,
+        like: Iterable[Query] = (),
+        unlike: Iterable[Query] = (),
         region: Region | None = None,
         where: Filter = EVERYTHING,
     ) -> Hits:
@@ -167,13 +182,58 @@ class Index:
             k: How many hits to return. None returns all, or all that a threshold accepts.
             method: A name such as ``"frcfe"``, with options after colons and mixes joined by
                 plus signs: ``"csd:bins=64"``, ``"cld+ehd:weight=2"``.
+            like: Further good examples, in any form that `query` takes. They are no hits.
+            unlike: Bad examples, likewise.
             region: Search by this box of the query: left, top, right, bottom, in pixels.
             where: Conditions that hits have to meet.
         """
         count, parsed = _count(k), parse_method(method)
         with self.snapshot() as snapshot:
             collection = Collection(snapshot, where, parsed.descriptors)
-            return engine.search(collection, parsed, resolve(snapshot, query, region), count)
+            feedback = Feedback(_examples(snapshot, like), _examples(snapshot, unlike))
+            example = resolve(snapshot, query, region)
+            return engine.search(collection, parsed, example, count, feedback)
+
+    def search_many(
+        self,
+        queries: Iterable[Query],
+        k: int | None = 20,
+        method: str = DEFAULT_METHOD,
+        *,
+        where: Filter = EVERYTHING,
+        workers: int | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> list[Hits]:
+        """What `search` gives for each query, computed on all cores."""
+        listed, results = list(queries), list[Hits]()
+        search = partial(self.search, k=k, method=method, where=where)
+        for _, hits in map_batches(search, listed, worker_count(workers)):
+            results.append(hits)
+            (progress or silent)(Progress("Searching", len(results), len(listed)))
+        return results
+
+    def search_colors(self, colors: Colors, k: int | None = 20, *, where: Filter = EVERYTHING) -> Hits:
+        """The pictures that hold up to eight colours, in about the given shares.
+
+        Args:
+            colors: Shares from 0 to 1 by hex or CSS name, as in ``{"#cc0000": 0.3, "navy": 0.2}``.
+                The rest of the picture may be anything. Colours whose share is None, or that
+                come as a plain list, divide that rest evenly.
+        """
+        return self._search_by(color_probe(colors), k, where)
+
+    def search_sketch(self, painting: ImageSource, k: int | None = 20, *, where: Filter = EVERYTHING) -> Hits:
+        """The pictures that have a rough painting's colours in its places.
+
+        Args:
+            painting: A picture in any form. Its transparent areas mean "anything".
+        """
+        return self._search_by(sketch_probe(painting), k, where)
+
+    def _search_by(self, probe: Probe, k: int | None, where: Filter) -> Hits:
+        with self.snapshot() as snapshot:
+            collection = Collection(snapshot, where, [probe.term.descriptor])
+            return engine.search_by_probe(collection, probe, _count(k))
 
     def check_search(self, query: Query, method: str = DEFAULT_METHOD) -> None:
         """Raise now what `search` would raise for a bad query or method: before a long `add`."""
@@ -320,6 +380,12 @@ class Index:
         """One transaction, with other writers kept out. For this package's own use."""
         with self._database.sole_writer(), self._database.writing() as connection:
             yield Editor(connection)
+
+
+def _examples(snapshot: Snapshot, queries: Iterable[Query]) -> list[Example]:
+    """A lone path is an easy slip, and would be read letter by letter."""
+    is_lone = isinstance(queries, str | bytes | os.PathLike | Entry)
+    return [resolve(snapshot, query) for query in ([queries] if is_lone else queries)]  # type: ignore[arg-type]
 
 
 def _count(k: int | None) -> int | None:

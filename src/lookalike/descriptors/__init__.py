@@ -9,7 +9,11 @@ from lookalike.descriptors.csd import ColorStructure
 from lookalike.descriptors.ehd import EdgeHistogram
 from lookalike.descriptors.frcfe import FixedColors
 from lookalike.descriptors.gla import LloydColors
+from lookalike.descriptors.grid import Grid
 from lookalike.descriptors.htd import HomogeneousTexture
+from lookalike.descriptors.look import Look
+from lookalike.descriptors.miniature import Miniature
+from lookalike.descriptors.palette import Palette
 from lookalike.descriptors.scd import ScalableColor
 from lookalike.errors import UsageError
 
@@ -36,6 +40,10 @@ REGISTRY: dict[str, type[Descriptor]] = {
         ScalableColor,
         ColorStructure,
         HomogeneousTexture,
+        Look,
+        Palette,
+        Grid,
+        Miniature,
     )
 }
 

@@ -112,6 +112,15 @@ class Metric(Options, ABC):
     def typical(self, descriptor: Any) -> float:
         """The median distance between unrelated photographs, which is the unit in a mix."""
 
+    @cached_property
+    def vector_form(self) -> str:
+        """Names what `vectors` makes. Metrics that make the same can share a scan column."""
+        return type(self).__name__ + self.spelled()
+
+    def aspects(self) -> Mapping[str, tuple["Metric", float]]:
+        """If the distance has several sides: for each, the metric that sees it alone and its weight."""
+        return {}
+
     def vector(self, value: "Description") -> Vectors:
         """One value as a query for `measure`."""
         return frozen(self.vectors(value.descriptor, value.records)[0])
@@ -127,9 +136,10 @@ class Metric(Options, ABC):
                 f"{first.descriptor.key} cannot be compared with {second.descriptor.key}:"
                 " describe both pictures in the same way"
             )
+        vectors = frozen(self.vectors(shared, other.records))
         only_row = frozen(np.zeros(1, np.intp))
         return float(
-            self.measure(shared, self.vector(query), self.vector(other)[None], only_row)[0]
+            self.measure(shared, self.vector(query), vectors, only_row)[0]
         )
 
 

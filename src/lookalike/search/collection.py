@@ -6,7 +6,7 @@ its segment's place in the snapshot and its row there, packed into one number.
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from lookalike.descriptors import Descriptor
 from lookalike.descriptors.base import Distances, Records, Rows, Vectors
 from lookalike.errors import MissingDescriptorError
 from lookalike.images.walk import is_within
+from lookalike.search.example import Example
 from lookalike.search.filters import Filter
 from lookalike.search.terms import Probe, Term
 from lookalike.store.catalogue import Entry
@@ -96,7 +97,7 @@ class Collection:
 
     def vectors(self, part: Part, term: Term) -> Vectors:
         """The scan column that a term measures."""
-        name = f"{type(term.metric).__name__} {term.label}"
+        name = term.metric.vector_form
         return self.column(
             part,
             term.descriptor,
@@ -148,6 +149,11 @@ class Collection:
                     row = int(np.searchsorted(ids, picture))
                 return part.base + row if part.copies[row] else None
         return None
+
+    def positions_of(self, examples: Iterable[Example]) -> list[int]:
+        """Where the examples' own pictures are. A region is a picture of its own, and has none."""
+        positions = (self.position_of(each.content_hash) for each in examples if each.is_whole)
+        return [position for position in positions if position is not None]
 
     def entries(self, positions: Positions) -> list[list[Entry]]:
         """For each position, its entries that pass the filter, in the order of their paths."""

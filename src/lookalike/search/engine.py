@@ -1,60 +1,79 @@
 """From a method's ranking of pictures to a list of hits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from lookalike.descriptors.base import Distances
+from lookalike.search.base import NO_FEEDBACK, Feedback, Method, Outcome
 from lookalike.search.collection import Collection
 from lookalike.search.example import Example
 from lookalike.search.hits import Hit, Hits
-from lookalike.search.methods import Method, Outcome
-from lookalike.search.scan import Ranking
-from lookalike.search.terms import Probe
+from lookalike.search.scan import Ranking, nearest
+from lookalike.search.terms import Probe, Term
 
 
-def rank(collection: Collection, method: Method, example: Example, count: int | None) -> Outcome:
-    """A method's ranking, led by the example's own picture if that is in the collection.
+def rank(
+    collection: Collection,
+    method: Method,
+    example: Example,
+    count: int | None,
+    feedback: Feedback = NO_FEEDBACK,
+) -> Outcome:
+    """A method's ranking without the judged pictures, led by the example's own picture.
 
-    That picture comes on top of the `count` others, because its only entry may be the query.
+    That one comes on top of the `count` others, because its only entry may be the query.
     """
-    own = collection.position_of(example.content_hash if example.is_whole else None)
-    ranking, counts = method.rank(collection, example, count and count + 1)
-    if own is not None and len(ranking.positions) and ranking.positions[0] != own:
-        others = ranking.positions != own
-        ranking = Ranking(
-            np.append(own, ranking.positions[others]),
-            np.append(ranking.distances[0], ranking.distances[others]),
-        )
-    return Outcome(ranking, counts)
+    own = collection.positions_of([example])
+    judged = collection.positions_of([*feedback.liked, *feedback.disliked])
+    # A region's file is no hit either, so one more is asked for in any case.
+    ranking, counts = method.rank(collection, example, count and count + len(judged) + 1, feedback)
+    positions, distances = ranking
+    if own and len(positions) and positions[0] != own[0]:
+        others = positions != own[0]
+        positions, distances = np.append(own, positions[others]), np.append(distances[0], distances[others])
+    if judged:
+        unjudged = ~np.isin(positions, judged)
+        positions, distances = positions[unjudged], distances[unjudged]
+    return Outcome(Ranking(positions, distances), counts)
 
 
-def search(collection: Collection, method: Method, example: Example, count: int | None) -> Hits:
+def search(
+    collection: Collection,
+    method: Method,
+    example: Example,
+    count: int | None,
+    feedback: Feedback = NO_FEEDBACK,
+) -> Hits:
     """The `count` entries that are most like an example, without the example itself."""
-    ranking, counts = rank(collection, method, example, count)
-    hits = to_hits(collection, ranking, method.probes(example), method.typical)
+    ranking, counts = rank(collection, method, example, count, feedback)
+    hits = _hits(collection, ranking, method.probes(example), method.typical)
     others = [hit for hit in hits if not example.is_entry(hit.entry)]
     if counts:
         counts = replace(counts, accepted=counts.accepted - (len(hits) - len(others)))
     return Hits(others[:count], left_out=collection.left_out, counts=counts)
 
 
-def to_hits(
-    collection: Collection, ranking: Ranking, probes: Sequence[Probe], typical: float
-) -> list[Hit]:
+def search_by_probe(collection: Collection, probe: Probe, count: int | None) -> Hits:
+    """The `count` entries that are nearest to a query which is no picture."""
+    hits = _hits(collection, nearest(collection, [probe], count), [probe], probe.term.typical)
+    return Hits(hits[:count], left_out=collection.left_out)
+
+
+def _hits(collection: Collection, ranking: Ranking, probes: Sequence[Probe], typical: float) -> list[Hit]:
     """One hit for each entry of each ranked picture."""
     if not len(ranking.positions):
         return []
     similarities = _similarity(ranking.distances / typical)
-    parts = np.ones((len(probes), len(similarities)))
-    for row, probe in enumerate(probes if len(probes) > 1 else []):
-        own = collection.measure(ranking.positions, probe)
-        parts[row] = probe.term.weight * _similarity(own / probe.term.typical)
+    sides = dict(_sides(probes))
+    parts = np.ones((len(sides), len(similarities)))
+    for row, side in enumerate(sides.values() if len(sides) > 1 else []):
+        own = collection.measure(ranking.positions, side)
+        parts[row] = side.term.weight * _similarity(own / side.term.typical)
     parts *= similarities / parts.sum(axis=0)
-    labels = [probe.term.label for probe in probes]
     return [
-        Hit(entry.path, distance, similarity, dict(zip(labels, shares, strict=True)), entry)
+        Hit(entry.path, distance, similarity, dict(zip(sides, shares, strict=True)), entry)
         for entries, distance, similarity, shares in zip(
             collection.entries(ranking.positions),
             ranking.distances.tolist(),
@@ -66,6 +85,16 @@ def to_hits(
     ]
 
 
+def _sides(probes: Sequence[Probe]) -> Iterator[tuple[str, Probe]]:
+    """What a similarity is divided among: the terms of a mix, or a lone term's aspects."""
+    for term, query, factor in probes:
+        aspects = term.metric.aspects() if len(probes) == 1 else {}
+        for name, (metric, weight) in aspects.items():
+            yield name, Probe(Term(term.descriptor, metric, weight), query, factor)
+        if not aspects:
+            yield term.label if len(probes) > 1 else term.descriptor.name, Probe(term, query, factor)
+
+
 def _similarity(relative_distances: Distances) -> Distances:
-    similarities: Distances = np.exp2(-relative_distances.clip(0, 100))
+    similarities: Distances = np.exp2(-4 * relative_distances.clip(0, 10) ** 2)
     return similarities

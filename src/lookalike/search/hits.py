@@ -1,10 +1,13 @@
 """What a search returns."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from lookalike.search.thresholds import ThresholdCounts
 from lookalike.store.catalogue import Entry
+
+_MOST_IN_A_NOTEBOOK = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,10 +19,16 @@ class Hit:
     distance: float
     """On the method's own scale. It never falls from one hit to the next."""
     similarity: float
-    """1 at distance 0, and halved by each distance that is typical of unrelated photographs."""
+    """1 at distance 0, 1/2 at half the typical distance of unrelated photographs, 1/16 at it."""
     parts: dict[str, float] = field(repr=False, hash=False)
-    """Each descriptor's part in the similarity. They sum to it."""
+    """Each descriptor's or aspect's part in the similarity. They sum to it."""
     entry: Entry = field(repr=False, compare=False)
+
+    def _repr_html_(self) -> str:
+        from lookalike.figures.panels import html_tile
+
+        caption = f"{os.path.basename(self.path)}, {self.distance:.4g}"
+        return html_tile(self.path if self.entry.is_file else None, caption, self.path)
 
 
 class Hits(list[Hit]):
@@ -33,3 +42,8 @@ class Hits(list[Hit]):
         """How many entries were not searched, because they lack a descriptor."""
         self.counts = counts
         """For a threshold method: CTh, ETh, and how many entries were accepted and rejected."""
+
+    def _repr_html_(self) -> str:
+        tiles = "".join(hit._repr_html_() for hit in self[:_MOST_IN_A_NOTEBOOK])
+        more = len(self) - _MOST_IN_A_NOTEBOOK
+        return f"<div>{tiles or 'No hits.'}{f'<p>and {more:,} more</p>' if more > 0 else ''}</div>"

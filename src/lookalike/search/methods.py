@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import lru_cache
 
 from lookalike._options import Options, option, refuse_leftovers, split_options, unknown
-from lookalike.descriptors import REGISTRY, Descriptor
+from lookalike.descriptors import REGISTRY
+from lookalike.descriptors.look import Look, LookMetric
 from lookalike.errors import UsageError
+from lookalike.search.base import NO_FEEDBACK, Feedback, Method, Outcome
 from lookalike.search.collection import Collection
+from lookalike.search.combined import Combined
 from lookalike.search.example import Example
-from lookalike.search.scan import Ranking, nearest
-from lookalike.search.terms import Probe, Term, parse_term
+from lookalike.search.scan import nearest
+from lookalike.search.terms import Term, parse_term
 from lookalike.search.thresholds import (
     MATCH_RATIO,
     MATCH_WEIGHT,
@@ -20,47 +22,14 @@ from lookalike.search.thresholds import (
     accepted_rows,
 )
 
+__all__ = ["DEFAULT_METHOD", "Method", "Threshold", "method_names", "parse_method"]
+
 DEFAULT_METHOD = "combined"
 
 
-class Outcome(NamedTuple):
-    """A method's ranking, in which the query's own picture may stand like any other."""
-
-    ranking: Ranking
-    counts: ThresholdCounts | None = None
-
-
-@dataclass(frozen=True)
-class Method:
-    """One descriptor's own distance, or a weighted mean of several, each over its typical value."""
-
-    terms: tuple[Term, ...]
-
-    @cached_property
-    def descriptors(self) -> list[Descriptor]:
-        """What the index and the query have to provide."""
-        return list(dict.fromkeys(term.descriptor for term in self.terms))
-
-    @property
-    def typical(self) -> float:
-        """The distance between unrelated photographs."""
-        return self.terms[0].typical if len(self.terms) == 1 else 1.0
-
-    def probes(self, example: Example) -> list[Probe]:
-        """The terms, each with the example as its query."""
-        total = sum(term.weight for term in self.terms)
-        return [
-            Probe(
-                term,
-                term.metric.vector(example.value(term.descriptor)),
-                term.weight / total * (self.typical / term.typical),
-            )
-            for term in self.terms
-        ]
-
-    def rank(self, collection: Collection, example: Example, count: int | None) -> Outcome:
-        """The `count` nearest pictures, or all for None."""
-        return Outcome(nearest(collection, self.probes(example), count))
+@dataclass(frozen=True, kw_only=True)
+class _Reranking(Options):
+    rerank: bool = option(True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +44,7 @@ class Threshold(Method):
 
     tolerances: tuple[tuple[Summary, float], ...]
 
-    def rank(self, collection: Collection, example: Example, count: int | None) -> Outcome:
+    def rank(self, collection: Collection, example: Example, count: int | None, feedback: Feedback = NO_FEEDBACK) -> Outcome:
         tests = {
             summary: (summary.of(example), tolerance) for summary, tolerance in self.tolerances
         }
@@ -90,7 +59,7 @@ class Threshold(Method):
             thresholds.get(MATCH_RATIO),
             thresholds.get(MATCH_WEIGHT),
         )
-        return Outcome(nearest(collection, self.probes(example), count, among), counts)
+        return Outcome(nearest(collection, self.probes(example, feedback), count, among), counts)
 
 
 _THRESHOLD_TESTS = {
@@ -118,8 +87,9 @@ def _parse_method(text: str) -> Method:
         return Method(_mix(text.split("+")))
     name, given = split_options(text)
     if name == DEFAULT_METHOD:
-        refuse_leftovers(name, given, [])
-        return Method(_mix(["csd", "scd", "cld", "ehd", "htd"]))
+        metric, reranking = LookMetric.take(given), _Reranking.take(given)
+        refuse_leftovers(name, given, [*metric.option_names(), *reranking.option_names()])
+        return Combined((Term(Look(), metric),), reranking.rerank)
     if tests := _THRESHOLD_TESTS.get(name):
         refuse_leftovers(
             name, {key: value for key, value in given.items() if key not in tests}, tests

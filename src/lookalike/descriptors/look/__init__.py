@@ -1,0 +1,128 @@
+"""Look: 256 bytes of colour, texture and layout, which the default method searches by."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike._jit import kernel
+from lookalike._options import option
+from lookalike.descriptors.base import (
+    Descriptor,
+    Distances,
+    Fields,
+    Metric,
+    Pixels,
+    Records,
+    Rows,
+    Vectors,
+    integers,
+)
+from lookalike.descriptors.look.features import features
+from lookalike.descriptors.look.model import BLOCKS, DIMENSIONS, LENGTH, Model
+from lookalike.errors import UsageError
+
+ASPECTS = {
+    "color": ("histogram", "surfaces"),
+    "texture": ("covariance", "patterns"),
+    "layout": ("orientations",),
+}
+"""The statistics that each weight scales."""
+
+_DTYPE = np.dtype([("vector", "i1", DIMENSIONS)])
+_SHARES = {aspect: sum(BLOCKS[name].share for name in names) for aspect, names in ASPECTS.items()}
+_COLOR_END, _TEXTURE_END, _ = (BLOCKS[names[-1]].stop for names in ASPECTS.values())
+
+
+@dataclass(frozen=True, kw_only=True)
+class LookMetric(Metric):
+    """Euclidean, with a weight for each aspect, and scaled so that unrelated pictures are at 1."""
+
+    color: float = option(1.0, between=(0, 10))
+    texture: float = option(1.0, between=(0, 10))
+    layout: float = option(1.0, between=(0, 10))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if max(self.color, self.texture, self.layout) < 0.001:
+            raise UsageError("color, texture and layout all weigh 0: raise at least one")
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """Each aspect's share in the squared distance."""
+        shares = {aspect: getattr(self, aspect) * share for aspect, share in _SHARES.items()}
+        return {aspect: share / sum(shares.values()) for aspect, share in shares.items()}
+
+    @cached_property
+    def factors(self) -> tuple[float, float, float]:
+        """What a squared difference of one counts for, in each aspect."""
+        color, texture, layout = (
+            self.weights[aspect] / share / (2 * LENGTH**2) for aspect, share in _SHARES.items()
+        )
+        return color, texture, layout
+
+    @cached_property
+    def vector_form(self) -> str:
+        return "stored"
+
+    def vectors(self, descriptor: Descriptor, records: Records) -> Vectors:
+        return np.ascontiguousarray(records["vector"])
+
+    def measure(self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows) -> Distances:
+        distances = np.empty(len(rows))
+        _scan(query, vectors, rows, self.factors, distances)
+        return distances
+
+    def typical(self, descriptor: Descriptor) -> float:
+        return 1.0
+
+    def aspects(self) -> Mapping[str, tuple[Metric, float]]:
+        silent = dict.fromkeys(ASPECTS, 0.0)
+        return {name: (LookMetric(**silent | {name: 1.0}), share) for name, share in self.weights.items() if share}
+
+    def scaled(self, vectors: Vectors) -> NDArray[np.int16]:
+        """Vectors whose plain Euclidean distances are in proportion to this metric's."""
+        sizes = np.diff([0, _COLOR_END, _TEXTURE_END, DIMENSIONS])
+        gains = np.sqrt(np.divide(self.factors, max(self.factors))).repeat(sizes)
+        return (vectors * np.round(16 * gains).astype(np.int16)).astype(np.int16, copy=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Look(Descriptor):
+    """Five hand-made statistics, each compressed and brought to a fixed length. Not MPEG-7."""
+
+    name: ClassVar[str] = "look"
+    metric_type: ClassVar[type[Metric]] = LookMetric
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return _DTYPE
+
+    def extract(self, pixels: Pixels) -> bytes:
+        model = Model.shipped()
+        found = features(pixels, model.codebook("surfaces"), model.codebook("patterns"))
+        return model.compress(found).tobytes()
+
+    def to_fields(self, record: Any) -> dict[str, Any]:
+        return {"Vector": record["vector"].tolist()}
+
+    def from_fields(self, fields: Fields) -> bytes:
+        return np.array(integers(fields, "Vector", DIMENSIONS, -127, 127), np.int8).tobytes()
+
+
+@kernel
+def _scan(query: Vectors, vectors: Vectors, rows: Rows, factors: tuple[float, float, float], out: Distances) -> None:
+    for position in range(len(rows)):
+        vector = vectors[rows[position]]
+        color = texture = layout = np.int32(0)
+        for i in range(DIMENSIONS):
+            difference = np.int32(query[i]) - np.int32(vector[i])
+            square = difference * difference
+            color = np.int32(color + square * (i < _COLOR_END))
+            texture = np.int32(texture + square * (_COLOR_END <= i < _TEXTURE_END))
+            layout = np.int32(layout + square * (i >= _TEXTURE_END))
+        out[position] = math.sqrt(factors[0] * color + factors[1] * texture + factors[2] * layout)

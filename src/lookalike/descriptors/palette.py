@@ -1,0 +1,232 @@
+"""Palette: 32 colours with their shares, accents included. Search by colour reads it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike._jit import frozen, helper, kernel, rounding_kernel
+from lookalike.descriptors._hue import hmmd_bins
+from lookalike.descriptors._luv import SRGB
+from lookalike.descriptors.base import (
+    Descriptor,
+    Distances,
+    Fields,
+    Metric,
+    Pixels,
+    Records,
+    Rows,
+    Vectors,
+    integers,
+)
+
+Floats = NDArray[np.float32]
+
+SIZE = 32
+_DTYPE = np.dtype([("colors", "u1", (SIZE, 3)), ("roots", "u1", SIZE)])
+_MOST_SAMPLES = 1 << 15
+
+# A vector is four runs of 32 bytes: L*, u*, v* and the root of the share.
+_U, _V, _ROOT = SIZE, 2 * SIZE, 3 * SIZE
+_STEPS = np.array([0.5, 1.25, 1.25], np.float32)  # Units of L*, u* and v* to a byte,
+_ORIGIN = np.array([0, -135, -140], np.float32)  # and what the byte 0 stands for.
+_EXCESS = 0.25  # What too much of a colour costs, against too little.
+
+
+@dataclass(frozen=True, kw_only=True)
+class PaletteMetric(Metric):
+    """The mean L*u*v* distance from a pixel's colour to the other palette, taken both ways."""
+
+    def vectors(self, descriptor: Descriptor, records: Records) -> Vectors:
+        planes = SRGB.convert(records["colors"].reshape(-1, 3)).reshape(3, -1, SIZE)
+        codes = (planes - _ORIGIN[:, None, None]) / _STEPS[:, None, None] + 0.5
+        return np.hstack([*codes.clip(0, 255).astype(np.uint8), records["roots"]])
+
+    def measure(self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows) -> Distances:
+        distances = np.empty(len(rows))
+        _palette_scan(query, vectors, rows, distances)
+        return distances
+
+    def typical(self, descriptor: Descriptor) -> float:
+        return 13.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoverageMetric(PaletteMetric):
+    """How far a picture is from holding given colours in given shares: 0 if it does, 1 if none.
+
+    A colour covers the pixels within an ellipsoid around it. That is narrow across hues, and long
+    towards black and grey, where shade and haze take a surface's colour.
+    """
+
+    def wish(self, colors: NDArray[np.uint8], shares: NDArray[np.float64]) -> Vectors:
+        """The query for sRGB colours and their shares."""
+        ideal = np.zeros(1, _DTYPE)
+        ideal["colors"][0, : len(colors)] = colors
+        ideal["roots"][0, : len(colors)] = np.ceil(255 * np.sqrt(shares))
+        vector = frozen(self.vectors(Palette(), ideal)[0])
+        centres = vector.reshape(4, SIZE)[:3, : len(colors)].T
+        query = np.zeros((len(colors), 13), np.float32)
+        for row, centre in zip(query, centres, strict=True):
+            axes = _ellipsoid(*(centre * _STEPS + _ORIGIN)) * _STEPS
+            row[:12] = np.column_stack([axes, -axes @ centre]).ravel()
+        # Colours that are alike cover each other's pixels, so each asks for what the ideal has.
+        _aim_at(query, vector)
+        return frozen(query)
+
+    def measure(self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows) -> Distances:
+        distances = np.empty(len(rows))
+        _coverage_scan(query, vectors, rows, distances)
+        return distances
+
+    def typical(self, descriptor: Descriptor) -> float:
+        return 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Palette(Descriptor):
+    """Colours chosen to leave no part of the picture far from them all. Not MPEG-7."""
+
+    name: ClassVar[str] = "palette"
+    metric_type: ClassVar[type[Metric]] = PaletteMetric
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return _DTYPE
+
+    def extract(self, pixels: Pixels) -> bytes:
+        step = math.isqrt((pixels.size // 3 - 1) // _MOST_SAMPLES) + 1
+        sample = frozen(pixels[::step])
+        means, counts = np.zeros((256, 3), np.uint16), np.zeros(256, np.int32)
+        _average_bins(sample.reshape(-1), hmmd_bins(sample), step, means, counts)
+        record = np.zeros(4 * SIZE, np.uint8)
+        _choose(means, SRGB.convert(means), counts, record)
+        return record.tobytes()
+
+    def to_fields(self, record: Any) -> dict[str, Any]:
+        return {"Colors": record["colors"].ravel().tolist(), "ShareRoots": record["roots"].tolist()}
+
+    def from_fields(self, fields: Fields) -> bytes:
+        colors = integers(fields, "Colors", 3 * SIZE, 0, 255)
+        return bytes(colors + integers(fields, "ShareRoots", SIZE, 0, 255))
+
+
+_REACH = dict(light=30.0, dim=0.15, chroma=16.0, vivid=0.55, hue=14.0, turn=0.33)
+
+
+def _ellipsoid(lightness: float, u: float, v: float) -> NDArray[np.float64]:
+    """The rows map a difference in L*u*v* to coordinates in which the ellipsoid is the unit ball."""
+    chroma = math.hypot(u, v)
+    cosine, sine = (u / chroma, v / chroma) if chroma else (1, 0)
+    shading = _REACH.get("shade", 0.5) * chroma / max(lightness, 20)  # Chroma falls with lightness in shade.
+    return np.array(
+        [
+            np.array([1, 0, 0]) / (_REACH["light"] + _REACH["dim"] * chroma),
+            np.array([-shading, cosine, sine]) / (_REACH["chroma"] + _REACH["vivid"] * chroma),
+            np.array([0, -sine, cosine]) / (_REACH["hue"] + _REACH["turn"] * chroma),
+        ]
+    )
+
+
+@kernel
+def _average_bins(
+    samples: NDArray[np.uint8], bins: NDArray[np.uint8], step: int, means: NDArray[np.uint16], counts: NDArray[np.int32]
+) -> None:
+    """The mean colour of each bin, from one pixel in every `step`, taken in shifting phase."""
+    sums = np.zeros((256, 4), np.int32)
+    for run in range(max(1, len(bins) // step)):
+        i = np.uint64(min(run * step + ((run * 0x9E37 & 0xFFFF) * step >> 16), len(bins) - 1))
+        for channel in range(3):
+            sums[bins[i], channel] += samples[np.uint64(3) * i + np.uint64(channel)]
+        sums[bins[i], 3] += 1
+    for cell in range(256):
+        counts[cell] = sums[cell, 3]
+        for channel in range(3):
+            means[cell, channel] = sums[cell, channel] / max(counts[cell], 1) + 0.5
+
+
+@kernel
+def _choose(means: NDArray[np.uint16], planes: Floats, counts: NDArray[np.int32], record: NDArray[np.uint8]) -> None:
+    """Again and again, take the bin whose pixels are worst served. Each bin joins the nearest."""
+    gaps, owners = np.empty(256, np.float32), np.zeros(256, np.int32)
+    for cell in range(256):
+        gaps[cell] = 1e6
+    for place in range(SIZE):
+        chosen, greatest = 0, 0.0
+        for cell in range(256):
+            # The root of the count lets a small accent outbid another shade of the background.
+            need = gaps[cell] * math.sqrt(counts[cell])
+            if need > greatest:
+                chosen, greatest = cell, need
+        if not greatest:
+            break
+        for channel in range(3):
+            record[3 * place + channel] = means[chosen, channel]
+        lightness, u, v = planes[0, chosen], planes[1, chosen], planes[2, chosen]
+        for cell in range(256):
+            dl, du, dv = planes[0, cell] - lightness, planes[1, cell] - u, planes[2, cell] - v
+            gap = math.sqrt(dl * dl + du * du + dv * dv)
+            owners[cell] = place if gap < gaps[cell] else owners[cell]
+            gaps[cell] = min(gap, gaps[cell])
+    totals, everything = np.zeros(SIZE, np.int32), 0
+    for cell in range(256):
+        totals[owners[cell]] += counts[cell]
+        everything += counts[cell]
+    for place in range(SIZE):
+        record[3 * SIZE + place] = 255 * math.sqrt(totals[place] / everything) + 0.5
+
+
+@rounding_kernel
+def _palette_scan(query: Vectors, vectors: Vectors, rows: Rows, out: Distances) -> None:
+    for position in range(len(rows)):
+        other = vectors[rows[position]]
+        out[position] = (_mean_gap(query, other) + _mean_gap(other, query)) / 2
+
+
+@helper
+def _mean_gap(first: Vectors, second: Vectors) -> float:
+    total = 0.0
+    for i in range(SIZE):
+        least = np.int32(1 << 24)
+        for j in range(SIZE):
+            dl = 2 * (np.int32(first[i]) - np.int32(second[j]))  # In quarters of a unit.
+            du = 5 * (np.int32(first[_U + i]) - np.int32(second[_U + j]))
+            dv = 5 * (np.int32(first[_V + i]) - np.int32(second[_V + j]))
+            unused = (second[_ROOT + j] == 0) << 24
+            least = min(least, np.int32(dl * dl + du * du + dv * dv + unused))
+        total += math.sqrt(least) / 4 * (first[_ROOT + i] / 255) ** 2
+    return total
+
+
+@rounding_kernel
+def _aim_at(query: Floats, ideal: Vectors) -> None:
+    for color in range(len(query)):
+        query[color, 12] = 1 / _root_of_coverage(query, color, ideal)
+
+
+@rounding_kernel
+def _coverage_scan(query: Floats, vectors: Vectors, rows: Rows, out: Distances) -> None:
+    for position in range(len(rows)):
+        vector = vectors[rows[position]]
+        total = np.float32(0)
+        for color in range(len(query)):
+            ratio = _root_of_coverage(query, color, vector) * query[color, 12]
+            error = np.float32(1) - ratio if ratio < 1 else np.float32(_EXCESS) * (np.float32(1) - np.float32(1) / ratio)
+            total += error * error
+        out[position] = math.sqrt(total / len(query))
+
+
+@helper
+def _root_of_coverage(query: Floats, color: int, vector: Vectors) -> np.float32:
+    m, total = query[color], np.float32(0)
+    for i in range(SIZE):
+        lightness, u, v = np.float32(vector[i]), np.float32(vector[_U + i]), np.float32(vector[_V + i])
+        a = m[0] * lightness + m[3]
+        b = m[4] * lightness + m[5] * u + m[6] * v + m[7]
+        c = m[9] * u + m[10] * v + m[11]
+        weight = max(np.float32(1) - (a * a + b * b + c * c), np.float32(0))
+        root = np.float32(vector[_ROOT + i])
+        total += weight * root * root
+    return np.float32(math.sqrt(total))
