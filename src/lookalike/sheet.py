@@ -1,14 +1,14 @@
 """Contact sheets: the hits of a search on one picture."""
 
-import contextlib
 import os
 from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from lookalike._threads import map_batches, worker_count
-from lookalike.errors import ImageError, UsageError
-from lookalike.images.sources import ImageSource, PathLike, read_picture
+from lookalike.errors import UsageError
+from lookalike.figures import thumbnail
+from lookalike.images.sources import ImageSource, PathLike
 from lookalike.search.hits import Hit
 
 MOST_HITS = 1000
@@ -55,17 +55,6 @@ def save_sheet(hits: Sequence[Hit], path: PathLike, query: ImageSource | None = 
     contact_sheet(hits, query).save(
         path, pnginfo=notes, comment=_MARK, quality=90, compress_level=1
     )
-
-
-def thumbnail(source: ImageSource | None, side: int) -> Image.Image:
-    """A small copy of a picture, or a crossed placeholder if there is none to read."""
-    if source is not None:
-        with contextlib.suppress(ImageError):
-            return Image.fromarray(read_picture(source, side).pixels)
-    placeholder = Image.new("RGB", (side, side * 2 // 3), "#e4e4e4")
-    width, height = placeholder.size
-    ImageDraw.Draw(placeholder).line([(0, 0), (width, height), (width, 0), (0, height)], "#c4c4c4")
-    return placeholder
 
 
 def _is_a_sheet(path: str) -> bool:

@@ -1,24 +1,39 @@
 """The command that shows the product at work, with no files and no network."""
 
+from typing import Annotated
+
+import typer
+
 from lookalike.cli.output import say
 from lookalike.cli.progress import progress_shown
 from lookalike.cli.search import show_hits
+from lookalike.cli.serve import NoBrowser, Port, show_page
 
 
-def demo() -> None:
-    """Draw a small collection, index it and search it."""
+def demo(
+    no_serve: Annotated[
+        bool, typer.Option("--no-serve", help="Print one search, draw it on a sheet, and exit.")
+    ] = False,
+    port: Port = None,
+    no_browser: NoBrowser = False,
+) -> None:
+    """Draw a small collection, index it and open it in the web page."""
     from lookalike.demo import prepare
     from lookalike.sheet import save_sheet
 
     with progress_shown() as progress:
         index, query = prepare(progress)
-        with index:
-            hits = index.search(query, k=11)
-            say(f"Of {len(index)} drawn pictures, these look most like {query}:")
-    show_hits(hits)
-    sheet = index.path.parent / "sheet.png"
-    save_sheet(hits, sheet, query=query)
-    say(f"See them in {sheet}. Then try your own: lookalike search PICTURE --in FOLDER")
+        hits = index.search(query, k=11)
+    with index:
+        say(f"Of {len(index)} drawn pictures, these look most like {query}:")
+        show_hits(hits)
+        if no_serve:
+            sheet = index.path.parent / "sheet.png"
+            save_sheet(hits, sheet, query=query)
+            say(f"See them in {sheet}. Then try your own: lookalike search PICTURE --in FOLDER")
+        else:
+            say("To try your own pictures afterwards: lookalike serve FOLDER")
+            show_page(index, None, port, no_browser)
 
 
 COMMANDS = {"demo": demo}

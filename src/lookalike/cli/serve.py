@@ -1,5 +1,66 @@
-"""Commands."""
+"""The command that serves the web page."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Sequence
+from typing import Annotated
 
-COMMANDS: dict[str, Callable[..., None]] = {}
+import typer
+
+import lookalike
+from lookalike.cli.options import IndexFolder
+from lookalike.cli.output import say, show
+
+Port = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", min=0, max=65535, help="By default 8765, or a free one if that is taken."
+    ),
+]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print the address.")]
+
+
+def serve(
+    folder: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[FOLDER]", help="Index this folder in the background, and show only it."
+        ),
+    ] = None,
+    port: Port = None,
+    no_browser: NoBrowser = False,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Listen here. 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also answer to this host name, as behind a proxy."),
+    ] = None,
+    index: IndexFolder = None,
+) -> None:
+    """Browse and search in a web page."""
+    with lookalike.Index(index) as opened:
+        show_page(opened, folder, port, no_browser, host, allow_host or ())
+
+
+def show_page(
+    index: "lookalike.Index",
+    folder: str | None,
+    port: int | None,
+    no_browser: bool,
+    host: str = "127.0.0.1",
+    names: Sequence[str] = (),
+) -> None:
+    """Print the page's address, and serve it until Ctrl+C."""
+    from lookalike.web import server
+
+    def announce(address: str) -> None:
+        show(address)
+        sys.stdout.flush()
+        say("The page is at this address, which is also its key. Ctrl+C stops it.")
+
+    server.serve(
+        index, folder, host=host, port=port, names=names, browser=not no_browser, ready=announce
+    )
+
+
+COMMANDS = {"serve": serve}

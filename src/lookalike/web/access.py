@@ -1,0 +1,79 @@
+"""Who may ask: the token, and the names that the server answers to."""
+
+import hashlib
+import ipaddress
+import os
+import secrets
+import socket
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+_LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
+
+
+class Access:
+    """The rules of one server.
+
+    Args:
+        host: The address that it listens on.
+        names: Further host names that it is reached by, as through a proxy.
+        token: By default ``LOOKALIKE_TOKEN``, or else a random one.
+    """
+
+    def __init__(
+        self, host: str = "127.0.0.1", names: Iterable[str] = (), token: str | None = None
+    ) -> None:
+        self.token = token or os.environ.get("LOOKALIKE_TOKEN", "").strip() or _random()
+        self.cookie = hashlib.sha256(os.fsencode(self.token)).hexdigest()
+        """What a browser keeps: a token may hold characters that a cookie cannot."""
+        given = {name.lower() for name in names}
+        address = _address(host)
+        self._on_loopback = address.is_loopback if address else host.lower() == "localhost"
+        self.is_local = self._on_loopback and not given
+        """Whether only this machine can reach the server."""
+        self._names = _LOOPBACK_NAMES | given | {host.lower()}
+        if not self._on_loopback:
+            machine = socket.gethostname().lower()
+            self._names |= {machine, f"{machine}.local"}
+        self._ticket: str | None = None
+
+    def new_ticket(self) -> str:
+        """A stand-in for the token that works once: other users can read a browser's arguments."""
+        self._ticket = _random()
+        return self._ticket
+
+    def signs_in(self, offered: str) -> bool:
+        """Whether the text from an address is the token, or the ticket, which is then spent."""
+        if self._ticket and _same(offered, self._ticket):
+            self._ticket = None
+            return True
+        return _same(offered, self.token)
+
+    def admits(self, authorization: str, cookie: str) -> bool:
+        """Whether a request's Authorization header or its cookie proves the token."""
+        scheme, _, offered = authorization.partition(" ")
+        is_bearer = scheme.lower() == "bearer" and _same(offered.strip(), self.token)
+        return is_bearer or _same(cookie, self.cookie)
+
+    def answers_to(self, host_header: str) -> bool:
+        """Whether a Host header names this server, and not a foreign name that points here."""
+        try:
+            name = urlsplit(f"//{host_header}").hostname or ""
+        except ValueError:
+            return False
+        return name in self._names or (not self._on_loopback and _address(name) is not None)
+
+
+def _random() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def _same(offered: str, secret: str) -> bool:
+    return secrets.compare_digest(os.fsencode(offered), os.fsencode(secret))
+
+
+def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(text)
+    except ValueError:
+        return None

@@ -1,0 +1,100 @@
+"""The checks that every request passes, and the headers that every response gains."""
+
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from lookalike.web.access import Access
+from lookalike.web.limits import JSON_BYTES, UPLOAD_BYTES
+
+_TAKE_PICTURES = {"/api/uploads", "/api/search/image", "/api/search/sketch"}
+_HEADERS = {
+    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self';"
+    " img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
+    " frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "cross-origin-opener-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
+    "referrer-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+    "cache-control": "private, no-cache",
+}
+
+
+class Guard:
+    """ASGI middleware. It refuses a request before any of its body is read."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app = app
+        self._access = access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Answer a request here, or pass it on."""
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        request = Request(scope)
+        limit = UPLOAD_BYTES if scope["path"] in _TAKE_PICTURES else JSON_BYTES
+        try:
+            app = self._screen(request, limit) or self._app
+        except HTTPException as refusal:
+            app = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+        await app(scope, _limited(receive, limit), send_with_headers)
+
+    def _screen(self, request: Request, limit: int) -> Response | None:
+        headers, path = request.headers, request.scope["path"]
+        host = headers.get("host", "")
+        if not self._access.answers_to(host):
+            raise HTTPException(403, f"this server is not {host!r}: start it with --allow-host")
+        if headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}"):
+            raise HTTPException(403, "requests from other sites are refused")
+        # Browsers share cookies among the ports of one host, and each server has its own token.
+        cookie = f"lookalike-{(request.scope.get('server') or ('', 0))[1]}"
+        if path == "/" and "token" in request.query_params:
+            response = RedirectResponse("/", 303, {"referrer-policy": "no-referrer"})
+            if self._access.signs_in(request.query_params["token"].strip()):
+                response.set_cookie(
+                    cookie, self._access.cookie, path="/api", httponly=True, samesite="strict"
+                )
+            return response
+        if path != "/" and not path.startswith("/static/"):
+            if headers.get("sec-fetch-site") in ("same-site", "cross-site"):
+                raise HTTPException(403, "requests from other sites are refused")
+            proofs = headers.get("authorization", ""), request.cookies.get(cookie, "")
+            if not self._access.admits(*proofs):
+                raise HTTPException(
+                    401,
+                    "the token is missing or wrong: open the address that `lookalike serve`"
+                    " printed, or send the token as a bearer header",
+                    {"www-authenticate": "Bearer"},
+                )
+        _check_length(int(headers.get("content-length", 0)), limit)
+        return None
+
+
+def _limited(receive: Receive, limit: int) -> Receive:
+    """For a body that comes in chunks, whose length no header tells."""
+    received = 0
+
+    async def counting() -> Message:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        _check_length(received, limit)
+        return message
+
+    return counting
+
+
+def _check_length(length: int, limit: int) -> None:
+    if length > limit:
+        raise HTTPException(413, f"the request is over the limit of {limit >> 20} MiB: send less")

@@ -1,0 +1,107 @@
+"""The part of an index that one server shows."""
+
+import os
+import threading
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+
+from lookalike.duplicates.groups import Groups
+from lookalike.errors import UsageError
+from lookalike.images.walk import is_within
+from lookalike.index import Index
+from lookalike.search.filters import Filter, real_path
+from lookalike.store.catalogue import Entry
+from lookalike.web.indexer import Indexer
+from lookalike.web.models import Conditions
+from lookalike.web.thumbnails import ThumbnailCache
+from lookalike.web.uploads import Upload, Uploads
+
+
+class Library:
+    """An index with what serving it needs. Every picture and filter goes through here.
+
+    Args:
+        folder: If given, nothing outside it is shown.
+        is_local: Whether only this machine can reach the server.
+    """
+
+    def __init__(self, index: Index, folder: str | None, *, is_local: bool) -> None:
+        self.index = index
+        self.folder = None if folder is None else os.fsdecode(real_path(folder))
+        self.is_local = is_local
+        self.indexer = Indexer(index)
+        self.uploads = Uploads()
+        self.thumbnails = ThumbnailCache(index.path / "thumbnails")
+        self._groups: dict[tuple[str, str], Groups] = {}
+        self._grouping = threading.Lock()
+        self._is_closed = False
+
+    def close(self) -> None:
+        """End the long work that is under way."""
+        self._is_closed = True
+        self.indexer.stop()
+        self.indexer.wait()
+
+    def covers(self, path: str) -> bool:
+        """Whether an absolute path is within what is served."""
+        return self.folder is None or is_within(os.fsencode(path), os.fsencode(self.folder))
+
+    def folder_within(self, folder: str) -> str:
+        """A folder that a user typed, made absolute. It has to be within what is served."""
+        folder = os.path.expanduser(folder) if "\0" not in folder else folder
+        path = os.fsdecode(real_path(os.path.join(self.folder or "", folder)))
+        if not self.covers(path):
+            raise HTTPException(403, f"{folder} is outside {self.folder}, which is being served")
+        return path
+
+    def filter(self, conditions: Conditions) -> Filter:
+        """A request's conditions, within what is served."""
+        given = {name: getattr(conditions, name) for name in Conditions.model_fields}
+        folder = self.folder_within(conditions.folder) if conditions.folder else self.folder
+        return Filter(**given | {"folder": folder})
+
+    def entry(self, number: int) -> Entry:
+        """The indexed picture with an id."""
+        try:
+            entry = self.index.entry(number)
+        except UsageError:
+            entry = None
+        if entry is None or not (self.covers(entry.path) and (entry.is_file or not self.folder)):
+            raise HTTPException(404, f"the index has no picture {number}")
+        return entry
+
+    def picture(self, id_: str) -> Entry | Upload:
+        """The indexed or uploaded picture with an id."""
+        if id_.isdigit():
+            return self.entry(int(id_))
+        if upload := self.uploads.get(id_):
+            return upload
+        raise HTTPException(404, "that upload is no longer kept: send the picture again")
+
+    def query(self, id_: str) -> Entry | bytes:
+        """A picture in the form that a search takes."""
+        picture = self.picture(id_)
+        return picture.data if isinstance(picture, Upload) else picture
+
+    def duplicates(self, strictness: str, keep: str, *, afresh: bool) -> Groups:
+        """The groups of copies. The latest are kept, so that they can be read page by page."""
+        with self._grouping:
+            if afresh or (strictness, keep) not in self._groups:
+                groups = self.index.duplicates(
+                    self.folder, strictness=strictness, keep=keep, progress=self._stop_if_closed
+                )
+                self._groups = {(strictness, keep): groups}
+            return self._groups[strictness, keep]
+
+    def _stop_if_closed(self, _: object) -> None:
+        if self._is_closed:
+            raise HTTPException(503, "the server is stopping")
+
+
+async def _library(request: Request) -> Library:  # Not async, it would cost a trip to a thread.
+    library: Library = request.app.state.library
+    return library
+
+
+Served = Annotated[Library, Depends(_library)]

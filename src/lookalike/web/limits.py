@@ -1,0 +1,9 @@
+"""How much one request may ask for."""
+
+MOST_HITS = 1000
+MOST_IN_A_PAGE = 500
+MOST_JUDGED = 100
+MOST_IN_A_VERDICT = 50_000
+MOST_COLORS = 8
+UPLOAD_BYTES = 64 << 20
+JSON_BYTES = 1 << 20

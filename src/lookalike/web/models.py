@@ -1,0 +1,226 @@
+"""What the API takes and returns. The docstrings go into the OpenAPI document."""
+
+import os
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+import lookalike
+from lookalike.web import limits
+from lookalike.web.uploads import Upload
+
+ID_PATTERN = r"^([0-9]{1,18}|u[0-9a-f]{32})$"
+
+PictureId = Annotated[str, Field(pattern=ID_PATTERN, examples=["1"])]
+Count = Annotated[int, Field(ge=1, le=limits.MOST_HITS)]
+Judged = Annotated[list[PictureId], Field(max_length=limits.MOST_JUDGED)]
+Method = Annotated[str, Field(max_length=400, examples=["combined", "cld+ehd:weight=2"])]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def as_text(name: str) -> str:
+    r"""A name that any JSON reader takes: bytes that are not UTF-8 are spelled as in ``\xe9``."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+class Model(BaseModel):
+    """A misspelt field is refused: passed over, it would change a result in silence."""
+
+    model_config = ConfigDict(
+        extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True
+    )
+
+
+class Problem(Model):
+    """Why a request was refused."""
+
+    detail: str
+
+
+class Conditions(Model):
+    """What a picture has to meet. One that lacks what is asked about does not meet it."""
+
+    folder: str | None = None
+    """Only files at or below this folder."""
+    types: str = ""
+    """File types by content, as in `jpeg,png`."""
+    min_width: int = Field(0, ge=0)
+    min_height: int = Field(0, ge=0)
+    orientation: Literal["landscape", "portrait", "square"] | None = None
+    taken_from: str | None = None
+    """The first day: `2019`, `2019-07` or `2019-07-14`."""
+    taken_until: str | None = None
+    """The last day, likewise."""
+
+
+class Search(Conditions):
+    """What all searches share."""
+
+    k: Count = 20
+
+
+class ImageSearch(Search):
+    """A search by a picture."""
+
+    method: Method = "combined"
+
+
+class ExampleSearch(ImageSearch):
+    """A search by an indexed or uploaded picture."""
+
+    picture: PictureId
+    region: tuple[int, int, int, int] | None = None
+    """Left, top, right and bottom, in pixels of the upright picture at full size."""
+    like: Judged = []
+    """Good hits. Like the bad ones, they are left out of the results."""
+    unlike: Judged = []
+
+
+class ColorSearch(Search):
+    """A search by colours."""
+
+    colors: dict[str, Share | None] = Field(
+        min_length=1, max_length=limits.MOST_COLORS, examples=[{"#cc0000": 0.3, "navy": None}]
+    )
+    """Hex values or CSS names, each with its share of the picture, or null for any share."""
+
+
+class Picture(Model):
+    """An indexed or uploaded picture."""
+
+    id: str
+    version: str
+    """Changes with the content. Given as `v` to a picture's address, it lets browsers cache."""
+    path: str
+    """Absolute; or the name, for an entry without a file; or empty, for an upload."""
+    has_pixels: bool
+    width: int
+    height: int
+    format: str
+    size: int
+    """In bytes."""
+    taken: datetime | None
+    modified: float | None
+    """In seconds since 1970."""
+
+    @classmethod
+    def of(cls, source: lookalike.Entry | Upload) -> Self:
+        """What the API tells of an entry or an upload."""
+        is_upload = isinstance(source, Upload)
+        facts = source.facts if isinstance(source, Upload) else source
+        entry = None if isinstance(source, Upload) else source
+        return cls(
+            id=str(source.id),
+            version=version_of(source),
+            path=as_text(entry.path) if entry else "",
+            has_pixels=entry.is_file if entry else is_upload,
+            width=facts.width,
+            height=facts.height,
+            format=facts.format,
+            size=len(source.data) if isinstance(source, Upload) else source.size,
+            taken=facts.taken,
+            modified=entry.modified_ns / 1e9 if entry and entry.is_file else None,
+        )
+
+
+def version_of(source: lookalike.Entry | Upload) -> str:
+    """A short text that changes with a picture's content."""
+    return source.content_hash[:8].hex()
+
+
+class Page(Model):
+    """Some pictures, in the order in which they were indexed."""
+
+    pictures: list[Picture]
+    next: int | None
+    """The `after` of the next page, or null at the end."""
+
+
+class Hit(Model):
+    """One picture that a search found."""
+
+    picture: Picture
+    distance: float
+    similarity: float
+    """1 at distance 0, and about 0.5 for unrelated photographs."""
+    parts: dict[str, float]
+    """What the similarity is made of."""
+
+
+class Counts(Model):
+    """What a threshold method did."""
+
+    accepted: int
+    rejected: int
+    color_threshold: float | None
+    """CTh."""
+    edge_threshold: float | None
+    """ETh."""
+
+
+class Results(Model):
+    """The hits from the nearest on."""
+
+    hits: list[Hit]
+    left_out: int
+    """How many pictures were not searched, because they lack a descriptor."""
+    counts: Counts | None
+
+    @classmethod
+    def of(cls, hits: lookalike.Hits) -> Self:
+        """The library's hits."""
+        return cls(
+            hits=[
+                Hit(
+                    picture=Picture.of(hit.entry),
+                    distance=hit.distance,
+                    similarity=hit.similarity,
+                    parts=hit.parts,
+                )
+                for hit in hits
+            ],
+            left_out=hits.left_out,
+            counts=hits.counts and Counts.model_validate(hits.counts, from_attributes=True),
+        )
+
+
+class Outcome(Model):
+    """What a run of indexing did. The counts are of pictures."""
+
+    folder: str
+    added: int = 0
+    updated: int = 0
+    moved: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    skipped: int = 0
+    problem: str | None = None
+    """Why the run ended early, or left a folder as it was."""
+
+    @classmethod
+    def of(cls, folder: str, report: lookalike.Report) -> Self:
+        """The library's report."""
+        counted = ("added", "updated", "moved", "removed", "unchanged")
+        kept = "; ".join(f"{kept.path}: {kept.reason}" for kept in report.kept)
+        return cls(
+            folder=as_text(folder),
+            skipped=len(report.skipped),
+            problem=as_text(kept) or None,
+            **{name: getattr(report, name) for name in counted},
+        )
+
+
+class Indexing(Model):
+    """Where the background indexing stands."""
+
+    folder: str | None
+    """The folder under way, or null when there is nothing to do."""
+    stage: str
+    done: int
+    total: int | None
+    waiting: int
+    """How many folders come after this one."""
+    runs: int
+    """How many runs have ended since the server started."""
+    last: Outcome | None

@@ -1,0 +1,22 @@
+"""Parameters that several routes take."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, Path, Request
+
+from lookalike.web.models import ID_PATTERN
+
+
+def binary(*media_types: str) -> dict[str, Any]:
+    """Raw bytes, as an OpenAPI document describes them."""
+    schema = {"schema": {"type": "string", "format": "binary"}}
+    return {"content": dict.fromkeys(media_types, schema)}
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+Id = Annotated[str, Path(pattern=ID_PATTERN, examples=["1"])]
+RawBody = Annotated[bytes, Depends(_body)]
+TAKES_A_PICTURE = {"requestBody": {"required": True, **binary("application/octet-stream")}}

@@ -1,0 +1,118 @@
+"""Reviewing copies. No file is ever deleted or moved."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, HTTPException, Path, Query
+from pydantic import Field
+
+from lookalike.store.catalogue import Entry
+from lookalike.web import limits
+from lookalike.web.library import Library, Served
+from lookalike.web.models import Model, Picture
+
+router = APIRouter(prefix="/duplicates", tags=["Duplicates"])
+
+_ENTRY_ID = r"^[0-9]{1,18}$"
+EntryId = Annotated[str, Field(pattern=_ENTRY_ID)]
+PathId = Annotated[str, Path(pattern=_ENTRY_ID)]
+
+
+class GroupsRequest(Model):
+    """Which groups to list."""
+
+    strictness: Literal["exact", "strict", "normal", "loose"] = "normal"
+    keep: Literal["resolution", "largest", "smallest", "oldest", "newest"] = "resolution"
+    """Which copy is the best."""
+    offset: int = Field(0, ge=0)
+    """0 looks for copies afresh. Later pages come from that same run."""
+    limit: int = Field(20, ge=1, le=limits.MOST_IN_A_PAGE)
+
+
+class Copy(Model):
+    """One member of a group."""
+
+    picture: Picture
+    relation: str
+    """`best`, `same bytes`, `same picture`, `mirrored`, `turned` or `cropped`."""
+    is_mirrored: bool
+    quarter_turns: int
+    """Mirror the best copy if need be, then turn it anticlockwise this often, to get this one."""
+    is_marked: bool
+    """Whether the user has marked it as an extra copy."""
+
+
+class Groups(Model):
+    """Some groups, each with its best copy first."""
+
+    groups: list[list[Copy]]
+    total: int
+    stale: int
+    """Likely copies that were passed over because their files have changed or vanished."""
+
+
+class Mark(Model):
+    """What an extra copy gives way to."""
+
+    kept: EntryId
+
+
+class Verdict(Model):
+    """Pictures that are not copies of each other, nor of those in `of`."""
+
+    pictures: list[EntryId] = Field(min_length=1, max_length=limits.MOST_IN_A_VERDICT)
+    of: list[EntryId] = Field([], max_length=limits.MOST_IN_A_VERDICT)
+
+
+@router.get("")
+def duplicates(asked: Annotated[GroupsRequest, Query()], library: Served) -> Groups:
+    """The groups of copies. In a large collection the first page takes a while."""
+    groups = library.duplicates(asked.strictness, asked.keep, afresh=not asked.offset)
+    return Groups(
+        groups=[
+            [
+                Copy(
+                    picture=Picture.of(member.entry),
+                    relation=member.relation,
+                    is_mirrored=member.is_mirrored,
+                    quarter_turns=member.quarter_turns,
+                    is_marked=member.is_marked,
+                )
+                for member in group.members
+            ]
+            for group in groups[asked.offset : asked.offset + asked.limit]
+        ],
+        total=len(groups),
+        stale=groups.stale,
+    )
+
+
+@router.put("/extras/{id}", status_code=204)
+def mark_extra(id: PathId, mark: Mark, library: Served) -> None:
+    """Put a file on the list of extra copies, for as long as the kept one exists."""
+    extra, kept = _to_decide_on(library, [id, mark.kept])
+    library.index.mark_extra(extra, kept=kept)
+
+
+@router.delete("/extras/{id}", status_code=204)
+def unmark_extra(id: PathId, library: Served) -> None:
+    """Take a mark back."""
+    library.index.unmark_extra(*_to_decide_on(library, [id]))
+
+
+@router.post("/verdicts", status_code=204)
+def mark_not_duplicates(verdict: Verdict, library: Served) -> None:
+    """Remember that pictures are not duplicates."""
+    pictures, others = (_to_decide_on(library, ids) for ids in (verdict.pictures, verdict.of))
+    library.index.mark_not_duplicates(pictures, of=others)
+
+
+@router.post("/verdicts/undo", status_code=204)
+def unmark_not_duplicates(verdict: Verdict, library: Served) -> None:
+    """Take back each verdict that parts two of the pictures."""
+    library.index.unmark_not_duplicates(_to_decide_on(library, verdict.pictures + verdict.of))
+
+
+def _to_decide_on(library: Library, ids: list[str]) -> list[Entry]:
+    if library.indexer.status().folder:  # A decision would wait for the whole run.
+        raise HTTPException(409, "a folder is being indexed: wait for that, or stop it")
+    return [library.entry(int(id_)) for id_ in ids]

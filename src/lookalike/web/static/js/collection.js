@@ -1,0 +1,34 @@
+// What the index holds, and the indexing that is under way.
+
+import { api } from "./api.js";
+
+const BUSY_MS = 700;
+const IDLE_MS = 15_000;
+
+/** Sends "progress" after each look at the indexing, and "change" when a run has ended. */
+export const collection = Object.assign(new EventTarget(), { info: null, indexing: null });
+
+let timer;
+
+export const isIndexing = () => Boolean(collection.indexing.folder);
+
+export async function loadCollection() {
+  const indexing = await api("indexing");
+  collection.info = await api("info");
+  await follow(indexing);
+}
+
+/** Take note of the indexing's state. The summary counts rows, so it is read only after a run. */
+export async function follow(indexing) {
+  const hasEnded = collection.indexing && indexing.runs !== collection.indexing.runs;
+  if (hasEnded) collection.info = await api("info");
+  collection.indexing = indexing;
+  collection.dispatchEvent(new Event("progress"));
+  if (hasEnded) collection.dispatchEvent(new Event("change"));
+  lookAgain(isIndexing() ? BUSY_MS : IDLE_MS);
+}
+
+function lookAgain(delay) {
+  clearTimeout(timer);
+  timer = setTimeout(() => api("indexing").then(follow).catch(() => lookAgain(IDLE_MS)), delay);
+}

@@ -1,0 +1,55 @@
+// The bar at the top: the views, the filters, the folders and the progress of indexing.
+
+import { fresh, hrefOf, state } from "./address.js";
+import { collection, isIndexing } from "./collection.js";
+import { h, icon, iconButton } from "./dom.js";
+import { filtersMenu } from "./filters.js";
+import { openFolders } from "./folders.js";
+import { chooseFile } from "./upload.js";
+
+const TABS = { browse: "Browse", colors: "Colours", sketch: "Sketch", duplicates: "Duplicates" };
+
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const other = (localStorage.theme || system) === "dark" ? "light" : "dark";
+  document.documentElement.style.colorScheme = localStorage.theme = other === system ? "" : other;
+}
+
+export function header() {
+  const tabs = Object.entries(TABS).map(([view, label]) => [view, h("a", {}, label)]);
+  const filters = filtersMenu();
+  const bar = h("progress", { "aria-label": "Indexing" });
+  const count = h("span.wide");
+  const showProgress = () => {
+    const { done, total } = collection.indexing;
+    bar.hidden = !isIndexing();
+    if (total) bar.value = done / total;
+    else bar.removeAttribute("value");
+    count.textContent = isIndexing() ? `Indexing ${total ? Math.floor((100 * done) / total) + "%" : "…"}` : "Folders";
+  };
+  collection.addEventListener("progress", showProgress);
+  showProgress();
+  const element = h(
+    "header.top",
+    {},
+    h("a.brand", { href: "#" }, h("img", { src: "static/icon.svg", alt: "" }), h("h1", {}, "Lookalike")),
+    h("nav", { "aria-label": "Views" }, tabs.map(([, link]) => link)),
+    h(
+      "div.tools",
+      {},
+      h("button.primary", { onclick: chooseFile, "aria-label": "Search by a picture" }, icon("picture"), h("span.wide", {}, "Search by a picture")),
+      filters.element,
+      h("button", { onclick: openFolders, "aria-label": "Folders" }, icon("folder"), count),
+      iconButton("theme", "Light or dark", switchTheme),
+    ),
+    bar,
+  );
+  const update = () => {
+    for (const [view, link] of tabs) {
+      link.href = hrefOf(fresh({ view }));
+      link.ariaCurrent = view === (state.view ?? "browse") ? "page" : null;
+    }
+    filters.update();
+  };
+  return { element, update };
+}

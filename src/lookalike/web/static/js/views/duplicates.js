@@ -1,0 +1,62 @@
+// Groups of copies to review.
+
+import { change, state } from "../address.js";
+import { api } from "../api.js";
+import { collection } from "../collection.js";
+import { button, field, fill, h, notice, select } from "../dom.js";
+import { counted } from "../format.js";
+import { groupCard } from "./group.js";
+
+const LEVELS = { exact: "Same bytes only", strict: "Strict", normal: "Normal", loose: "Loose" };
+const RULES = {
+  resolution: "Most pixels",
+  largest: "Largest file",
+  smallest: "Smallest file",
+  oldest: "Oldest",
+  newest: "Newest",
+};
+
+export function duplicatesView() {
+  const level = select(LEVELS, (strictness) => change({ strictness }));
+  const rule = select(RULES, (keep) => change({ keep }));
+  const [summary, list, foot] = [h("p.summary", { role: "status" }), h("div.groups"), h("div.foot")];
+  const bar = h("div.review-bar", {}, summary, field("Strictness", level), field("Best copy", rule));
+  let shown;
+
+  async function load(query, offset) {
+    const key = shown;
+    fill(foot, notice("Comparing pictures…", "A large collection can take a minute."));
+    try {
+      const { groups, total, stale } = await api("duplicates", { query: { ...query, offset } });
+      if (key !== shown) return;
+      const end = offset + groups.length;
+      list.append(...groups.map(groupCard));
+      fill(
+        summary,
+        h("strong", {}, `${counted(total, "group")} of copies`),
+        h("span", {}, "Nothing is deleted here. Copies that you mark join the list of extras that “lookalike duplicates” prints."),
+        stale && h("span", {}, `${counted(stale, "changed file")} passed over: refresh the folders.`),
+      );
+      fill(
+        foot,
+        !total && notice("No copies found", "A looser setting may find some."),
+        end < total && button(`Show more of the ${(total - end).toLocaleString()} left`, () => load(query, end)),
+      );
+    } catch (error) {
+      if (key === shown) fill(foot, notice("Copies cannot be listed", error.message, button("Try again", () => load(query, offset))));
+    }
+  }
+
+  function update() {
+    const query = { strictness: state.strictness ?? "normal", keep: state.keep ?? "resolution" };
+    const key = JSON.stringify([query, collection.indexing.runs]);
+    if (key === shown) return;
+    shown = key;
+    [level.value, rule.value] = [query.strictness, query.keep];
+    fill(list);
+    fill(summary);
+    load(query, 0);
+  }
+
+  return { element: h("section.duplicates", {}, bar, list, foot), title: "Duplicates", update };
+}
