@@ -3,12 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import kernel
+from lookalike._jit import frozen, kernel
 from lookalike.descriptors.base import Pixels, scanlines
+
+_MOST_ROWS = 2**31 // 255  # Sums down a column have 32 bits. Those along a row have 64.
 
 
 def planes_of_size(pixels: Pixels, rows: int, columns: int) -> NDArray[np.float32]:
     """(3, rows, columns): the mean of R, G and B over each cell of an even grid."""
+    if len(pixels) > _MOST_ROWS:
+        turned = planes_of_size(frozen(pixels.transpose(1, 0, 2)), columns, rows)
+        return np.ascontiguousarray(turned.transpose(0, 2, 1))
     planes = np.empty((3, rows, columns), np.float32)
     _average(scanlines(pixels), planes)
     return planes

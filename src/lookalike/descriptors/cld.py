@@ -29,6 +29,7 @@ from lookalike.errors import FormatError
 GRID = 8
 COEFFICIENT_COUNTS = (3, 6, 10, 15, 21, 28, 64)
 _CHANNELS = ("Y", "Cb", "Cr")
+_MOST_ROWS = 2**31 // (3 * 255)  # That a column's 32-bit sum can take.
 
 # The reference software rounds the basis to 7 digits, and that decides some values.
 _BASIS = np.array(
@@ -108,14 +109,15 @@ class ColorLayout(Descriptor):
         brightness = _extract(scanlines(pixels), self.counts, codes)
         return self._pack(codes, brightness / 1000)
 
-    def channels(self, record: Any) -> list[NDArray[np.uint8]]:
+    def channels(self, record: Any) -> list[list[int]]:
         """The codes of Y, Cb and Cr, each in zigzag order."""
-        return np.split(record["codes"], np.cumsum(self.counts[:2]))
+        codes, luma, chroma = record["codes"].tolist(), self.y_coefficients, self.c_coefficients
+        return [codes[:luma], codes[luma:-chroma], codes[-chroma:]]
 
     def to_fields(self, record: Any) -> dict[str, Any]:
         channels = dict(zip(_CHANNELS, self.channels(record), strict=True))
-        return {f"{name}DCCoeff": int(codes[0]) for name, codes in channels.items()} | {
-            f"{name}ACCoeff{len(codes) - 1}": codes[1:].tolist() for name, codes in channels.items()
+        return {f"{name}DCCoeff": codes[0] for name, codes in channels.items()} | {
+            f"{name}ACCoeff{len(codes) - 1}": codes[1:] for name, codes in channels.items()
         }
 
     def extras(self, record: Any) -> dict[str, Any]:
@@ -153,8 +155,8 @@ class ColorLayout(Descriptor):
             return None
         record = value.records[0]
         channels = zip(value.descriptor.channels(record), self.counts, strict=True)
-        codes = np.concatenate([channel[:count] for channel, count in channels])
-        return self._pack(codes, record["match_ratio"])
+        codes = [code for channel, count in channels for code in channel[:count]]
+        return self._pack(np.array(codes, np.uint8), record["match_ratio"])
 
     def _pack(self, codes: NDArray[np.uint8], match_ratio: float) -> bytes:
         return codes.tobytes() + struct.pack("<f", match_ratio)
@@ -167,20 +169,22 @@ def _extract(
     """Fill `codes`, and return the mean of R, G and B over the 64 representative colours."""
     height, width = lines.shape[0], lines.shape[1] // 3
     cells = np.empty((4, GRID * GRID), np.float64)
+    totals = np.zeros((4, GRID * GRID), np.int64)
     for cell_row in range(GRID):
         top, bottom = _cell_start(cell_row, height), _cell_start(cell_row + 1, height)
-        sums = np.zeros((4, width), np.int32)
-        for y in range(top, bottom):
-            _add_line(lines[y], sums)
-        for cell_column in range(GRID):
-            left, right = _cell_start(cell_column, width), _cell_start(cell_column + 1, width)
-            area = (bottom - top) * (right - left)
-            for channel in range(4):
-                total = 0
-                for x in range(left, right):
-                    total += sums[channel, np.uint64(x)]
-                mean = total / (3 * area) if channel == 3 else total // area
-                cells[channel, GRID * cell_row + cell_column] = mean
+        for start in range(top, bottom, _MOST_ROWS):
+            sums = np.zeros((4, width), np.int32)
+            for y in range(start, min(start + _MOST_ROWS, bottom)):
+                _add_line(lines[y], sums)
+            for cell_column in range(GRID):
+                left, right = _cell_start(cell_column, width), _cell_start(cell_column + 1, width)
+                area, cell = (bottom - top) * (right - left), GRID * cell_row + cell_column
+                for channel in range(4):
+                    total = totals[channel, cell]
+                    for x in range(left, right):
+                        total += sums[channel, np.uint64(x)]
+                    totals[channel, cell] = total
+                    cells[channel, cell] = total / (3 * area) if channel == 3 else total // area
 
     position = 0
     for channel in range(3):

@@ -115,12 +115,9 @@ class DominantColor(Descriptor):
         return DominantColors(self, data)
 
     def to_fields(self, record: Any) -> dict[str, Any]:
-        values = []
+        values, shares, indices = [], record["shares"].tolist(), record["indices"].tolist()
         for i in range(record["count"]):
-            value = {
-                "Percentage": int(record["shares"][i]) >> PERCENTAGE_SHIFT,
-                "Index": record["indices"][i].tolist(),
-            }
+            value = {"Percentage": shares[i] >> PERCENTAGE_SHIFT, "Index": indices[i]}
             if self.variance:
                 value["ColorVariance"] = record["variances"][i].tolist()
             values.append(value)

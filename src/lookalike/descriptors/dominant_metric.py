@@ -23,7 +23,12 @@ WHOLE = 31.99999 * 2**PERCENTAGE_SHIFT
 # A vector is five runs of eight numbers: L*, u*, v*, the shares, and the variance bits. Then
 # comes the spatial coherency.
 _U, _V, _SHARE, _VARIANCE, _COHERENCY = range(MOST_COLORS, 6 * MOST_COLORS, MOST_COLORS)
-_TYPICAL = {"full": 0.5, "printed": 0.18, "xm": 0.63, "variance": 1.9e-5}
+_TYPICAL = {
+    "full": {"frcfe": 0.47, "gla": 0.62},
+    "printed": {"frcfe": 0.18, "gla": 0.34},
+    "xm": {"frcfe": 0.48, "gla": 0.62},
+    "variance": {"frcfe": 8.4e-6, "gla": 1.9e-5},
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +85,7 @@ class QuadraticMetric(Metric):
         return distances
 
     def typical(self, descriptor: "DominantColor") -> float:
-        return _TYPICAL[self.form]
+        return _TYPICAL[self.form][descriptor.name]
 
 
 @kernel

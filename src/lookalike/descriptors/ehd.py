@@ -24,6 +24,7 @@ from lookalike.descriptors.base import (
 EDGE_TYPES = ("vertical", "horizontal", "45 degrees", "135 degrees", "non-directional")
 _NO_EDGE = len(EDGE_TYPES)
 _LEAST_SIDE = 70
+_LONGEST_ENLARGED = 1 << 16  # A longer strip is sampled first, to bound the memory.
 _DTYPE = np.dtype([("codes", "u1", (16, 5))])
 
 # The share of blocks that each code stands for, by edge type, in millionths.
@@ -103,7 +104,9 @@ class EdgeHistogram(Descriptor):
         height, width, _ = pixels.shape
         half_block = max(1, math.isqrt(height * width // self.blocks) // 2)
         # In a long strip, blocks of the usual area would leave whole sub-images without one.
-        half_block = min(half_block, min(height, width) // 8)
+        short = min(height, width)
+        while 2 * half_block + short % (2 * half_block) > short / 4:
+            half_block -= 1
         codes = np.empty((16, 5), np.uint8)
         _extract(scanlines(pixels), half_block, self.edge_threshold, codes)
         return codes.tobytes()
@@ -117,7 +120,8 @@ class EdgeHistogram(Descriptor):
 
 def _enlarged_grey(pixels: Pixels) -> Pixels:
     """Grey levels, enlarged bilinearly until the short side is 70, repeating the last pixel."""
-    grey = (pixels.sum(axis=2) // 3).astype(np.float64)
+    row_step, column_step = (math.ceil(side / _LONGEST_ENLARGED) for side in pixels.shape[:2])
+    grey = (pixels[::row_step, ::column_step].sum(axis=2) // 3).astype(np.float64)
     scale = _LEAST_SIDE / min(grey.shape)
     for _ in range(2):
         side = len(grey)

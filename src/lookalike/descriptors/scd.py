@@ -68,8 +68,14 @@ _HAAR_STRIDES = (1, 16, 64, 2, 32, 128, 4, 8)
 _ORDER = np.array(
     sorted(range(256), key=lambda i: -min((s for s in range(4) if i & _HAAR_STRIDES[s]), default=4))
 )
-_TYPICAL = {16: 460, 32: 560, 64: 660, 128: 760, 256: 850}
-_LEFT_AFTER_DISCARDING = {0: 1, 1: 0.45, 2: 0.22, 3: 0.13, 4: 0.1, 6: 0.084, 8: 0.083}
+_DISCARDED_PLANES = (0, 1, 2, 3, 4, 6, 8)
+_TYPICAL = {  # By the number of coefficients, and then in the order of _DISCARDED_PLANES.
+    16: (460, 230, 110, 52, 23, 6, 5.5),
+    32: (560, 275, 130, 60, 27, 11, 10.5),
+    64: (660, 320, 150, 66, 38, 22, 21.5),
+    128: (760, 355, 165, 80, 56, 40, 40),
+    256: (850, 390, 190, 110, 87, 70, 70),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,9 +89,8 @@ class CoefficientMetric(L1Metric):
         return 1.0
 
     def typical(self, descriptor: "ScalableColor") -> float:
-        return (
-            _TYPICAL[descriptor.coefficients] * _LEFT_AFTER_DISCARDING[descriptor.discarded_planes]
-        )
+        column = _DISCARDED_PLANES.index(descriptor.discarded_planes)
+        return _TYPICAL[descriptor.coefficients][column]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +101,7 @@ class ScalableColor(Descriptor):
     metric_type: ClassVar[type[Metric]] = CoefficientMetric
 
     coefficients: int = option(256, choices=tuple(_TYPICAL))
-    discarded_planes: int = option(0, choices=tuple(_LEFT_AFTER_DISCARDING))
+    discarded_planes: int = option(0, choices=_DISCARDED_PLANES)
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
