@@ -28,6 +28,7 @@ def describe(
 ) -> None:
     """Print a picture's MPEG-7 descriptors, computed at full size."""
     from lookalike.descriptors import STANDARD
+    from lookalike.mpeg7 import to_xml
 
     if xml and as_json:
         raise UsageError("--xml and --json are two forms of the same output: choose one")
@@ -36,7 +37,7 @@ def describe(
     with progress_shown():
         values = {name: lookalike.describe(pixels, name) for name in names}
     if xml:
-        print(lookalike.to_xml(values, name=image), end="")
+        print(to_xml(values, name=image), end="")
         return
     if as_json:
         show_json({name: value.to_dict() for name, value in values.items()})

@@ -37,11 +37,13 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write the index's descriptors as MPEG-7 XML, JSON Lines or NumPy arrays."""
+    from lookalike.exchange import export_descriptions
+
     is_piped = file == "-"
     if is_piped and as_json:
         raise UsageError("--json and the export cannot share standard output: name a file")
     with lookalike.Index(index) as opened, progress_shown() as progress:
-        exported = lookalike.export_descriptions(
+        exported = export_descriptions(
             opened,
             sys.stdout.buffer if is_piped else file,
             format=format or ("jsonl" if is_piped else None),
@@ -83,8 +85,10 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Make descriptions searchable without their pictures."""
+    from lookalike.exchange import import_descriptions
+
     with lookalike.Index(index) as opened, progress_shown() as progress:
-        report = lookalike.import_descriptions(
+        report = import_descriptions(
             opened, *files, dominant=dominant, texture=texture, progress=progress
         )
     if report.skipped:

@@ -15,6 +15,7 @@ from lookalike.mpeg7.reading import is_xml, opened, read_stream
 from lookalike.mpeg7.values import Assumptions, Described
 
 _LINES_EXTENSIONS = ("jsonl", "ndjson")
+_MOST_NAME_BYTES = 1 << 14
 
 
 class Arrival(NamedTuple):
@@ -64,8 +65,8 @@ def _named(path: PathLike, assumptions: Assumptions) -> Iterator[Arrival]:
             encoded = stored_name(name)
         except UsageError as error:
             raise FormatError(f"{origin}: {error}") from None
-        if b"\0" in encoded:
-            raise FormatError(f"{origin}: the name {name!r:.60} holds a NUL: remove it")
+        if b"\0" in encoded or len(encoded) > _MOST_NAME_BYTES:
+            raise FormatError(f"{origin}: the name {name!r:.60} holds a NUL or is over 16 KiB")
         yield Arrival(encoded, picture.values, facts, origin)
     if not number:
         raise FormatError(f"{os.fspath(path)} is empty: give a file of descriptions")

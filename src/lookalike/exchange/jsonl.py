@@ -30,6 +30,11 @@ _TELLING_FIELDS = {
 """How to know a descriptor whose fields stand in the line itself, without a key."""
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+# Data frames write 384.0 for a whole number in a column that has gaps, and NaN for a gap.
+_decode = json.JSONDecoder(
+    parse_float=lambda text: int(number) if (number := float(text)).is_integer() else number,
+    parse_constant=lambda text: None if text == "NaN" else float(text),
+).decode
 
 
 def write_lines(file: BinaryIO, batches: Iterable[Batch]) -> None:
@@ -69,7 +74,7 @@ def _parsed(text: bytes) -> dict[str, Any]:
     if len(text) > _MOST_LINE_BYTES:
         raise FormatError("it is longer than 4 MiB: write one picture a line")
     try:
-        line = json.loads(text.decode("utf-8-sig"))
+        line = _decode(text.decode("utf-8-sig"))
     except UnicodeError:
         raise FormatError("it is not UTF-8: save the file in that encoding") from None
     except (ValueError, RecursionError) as error:
@@ -118,7 +123,6 @@ def _facts(line: dict[str, Any]) -> Facts:
 
 def _side(line: dict[str, Any], name: str) -> int:
     side = line.get(name) or 0
-    # pandas writes 384.0 in a column that has gaps.
-    if not (isinstance(side, int | float) and 0 <= side < 2**31 and side == int(side)):
+    if not (isinstance(side, int) and 0 <= side < 2**31):
         raise FormatError(f"{name} holds {side!r:.40} where a number of pixels belongs")
-    return int(side)
+    return side

@@ -108,11 +108,12 @@ def _read_note(note: str, kind: str) -> tuple[str, dict[str, Any]]:
 def _line_at_fault(element: Element, message: str) -> int:
     """A descriptor's checks start their messages with the field, and then the value, at fault."""
     name, _, rest = message.partition(" ")
-    suspects = [each for each in _descendants(element) if each.name == name]
-    if len(suspects) > 1:
-        stray = rest.removeprefix("holds ").partition(",")[0]
-        suspects = [each for each in suspects if stray in each.text.split()]
-    return suspects[0].line if suspects else element.line
+    named = [each for each in _descendants(element) if each.name == name]
+    stray = rest.removeprefix("holds ").partition(",")[0]
+    suspects = [each for each in named if stray in each.text.split()]
+    if suspects or len({each.line for each in named}) == 1:
+        return (suspects or named)[0].line
+    return element.line
 
 
 def _descendants(element: Element) -> Iterator[Element]:

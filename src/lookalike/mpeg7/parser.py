@@ -18,7 +18,9 @@ _MOST_ELEMENTS = 200
 _MOST_TEXT = 1 << 16
 _MOST_MARKUP_BYTES = 1 << 20
 
-_PICTURES = {"Image", "StillRegion", "VideoSegment", "Video"}
+_BARE_COLORS = {"ColorSpace", "ColorQuantization", "SpatialCoherency", "Value"}
+_PICTURES = {"Image", "Video"}
+_PICTURE_TYPES = {"StillRegionType", "VideoSegmentType"}
 _COLLECTIONS = {"DescriptionUnit", "DescriptorCollection"}
 # What these hold is about a part of the picture, or about something else.
 _PASSED_OVER = {
@@ -97,7 +99,7 @@ class Parser:
         if self._passing_from is not None:
             return
         element = Element(_local_name(tag), self._expat.CurrentLineNumber, attributes)
-        if not self._open and self._depth == 2 and element.name in ("Value", "SpatialCoherency"):
+        if not self._open and self._depth == 2 and element.name in _BARE_COLORS:
             self._begin(Element("Mpeg7", element.line, {}), DOMINANT_COLOR)
         if self._open:
             self._elements += 1
@@ -107,11 +109,11 @@ class Parser:
             self._open.append(element)
             return
 
-        is_picture = element.name in _PICTURES
+        kind = _type_of(element)
+        is_picture = element.name in _PICTURES or kind in _PICTURE_TYPES
         if is_picture or element.name in _COLLECTIONS or not self._scopes:
             label = attributes.get("name") or attributes.get("id")
             self._scopes.append(_Scope(self._depth, element.line, is_picture, label))
-        kind = _type_of(element)
         if kind in NAME_OF or element.name == "MediaUri":
             self._begin(element, kind)
         elif self._depth > self._scopes[-1].depth and (
