@@ -1,5 +1,143 @@
-"""Commands."""
+"""The command that finds duplicates."""
 
-from collections.abc import Callable
+import csv
+import io
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated
 
-COMMANDS: dict[str, Callable[..., None]] = {}
+import typer
+
+import lookalike
+from lookalike.cli.indexing import refresh
+from lookalike.cli.options import AsJson, IndexFolder
+from lookalike.cli.output import counted, printable, say, show_json, show_paths, show_table
+from lookalike.cli.progress import progress_shown
+from lookalike.errors import LookalikeError, UsageError
+
+if TYPE_CHECKING:
+    from lookalike.duplicates.groups import Groups
+
+_CSV_FIELDS = ("relation", "width", "height", "bytes", "taken")
+_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+
+
+def duplicates(
+    folder: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[FOLDER]",
+            help="Index this folder first, and look only there. By default, the whole index.",
+            show_default=False,
+        ),
+    ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="ARCHIVE", help="Report only what this folder has a copy of."),
+    ] = None,
+    strictness: Annotated[
+        str,
+        typer.Option(
+            metavar="LEVEL",
+            help="exact (equal bytes), strict (no crops or captions), normal or loose.",
+        ),
+    ] = "normal",
+    keep: Annotated[
+        str,
+        typer.Option(
+            metavar="RULE",
+            help="The best copy: resolution (most pixels), largest, smallest, oldest or newest.",
+        ),
+    ] = "resolution",
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print one CSV row for each copy.")] = False,
+    extras: Annotated[
+        bool,
+        typer.Option(
+            "--extras",
+            "--null",
+            "-0",
+            help="Print the files that can go, each ended by a NUL: those with the bytes of a"
+            " kept file, and those marked in the web page.",
+        ),
+    ] = False,
+    index: IndexFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find copies, also mirrored, turned, framed and cropped ones. Nothing is deleted."""
+    from lookalike.duplicates.rules import ranking_named, strictness_named
+    from lookalike.duplicates.scope import Scope
+
+    if as_json + as_csv + extras > 1:
+        raise UsageError("--json, --csv and --extras are different outputs: choose one")
+    # A mistake should show before a long run of indexing.
+    strictness_named(strictness)
+    ranking_named(keep)
+    Scope.of(folder, against)
+    with lookalike.Index(index) as opened, progress_shown() as progress:
+        for named in (against, folder):
+            if named is not None:
+                refresh(opened, named, progress)
+        if folder is None and not len(opened):
+            raise LookalikeError(f"the index {opened.path} is empty: name a folder to look in")
+        if extras:
+            paths = opened.extra_copies(folder, against=against, keep=keep, progress=progress)
+        else:
+            groups = opened.duplicates(
+                folder, against=against, strictness=strictness, keep=keep, progress=progress
+            )
+    if extras:
+        show_paths(paths, null=True)
+        say(f"{counted(len(paths), 'file')} can go.")
+        return
+    if as_json:
+        show_json([group.to_dict() for group in groups])
+    elif as_csv:
+        _show_csv(groups)
+    elif groups:
+        _show_table(groups)
+    _say_notes(groups)
+
+
+def _show_table(groups: "Groups") -> None:
+    rows = [
+        (
+            "" if at else str(number),
+            member.relation,
+            f"{member.entry.width}x{member.entry.height}",
+            f"{member.entry.size:,}" if member.entry.is_file else "",
+            member.path,
+        )
+        for number, group in enumerate(groups, 1)
+        for at, member in enumerate(group.members)
+    ]
+    show_table(("Group", "Relation", "Pixels", "Bytes", "Picture"), rows)
+
+
+def _show_csv(groups: "Groups") -> None:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["group", "path", *_CSV_FIELDS])
+    for number, group in enumerate(groups, 1):
+        for member in group.members:
+            guard = "'" * member.path.lstrip(" ").startswith(_STARTS_A_FORMULA)
+            path = printable(member.path) if sys.stdout.isatty() else member.path
+            writer.writerow([number, guard + path, *map(member.to_dict().get, _CSV_FIELDS)])
+    sys.stdout.flush()
+    sys.stdout.buffer.write(os.fsencode(text.getvalue()))
+
+
+def _say_notes(groups: "Groups") -> None:
+    if groups.stale:
+        say(
+            f"Passed over {counted(groups.stale, 'file')} that changed or vanished since indexing:"
+            " name the folder to bring it up to date."
+        )
+    if groups.left_out:
+        say(f"Compared {counted(groups.left_out, 'picture')} without a miniature by bytes alone.")
+    pictures = counted(sum(len(group.members) for group in groups), "picture")
+    say(
+        f"{pictures} in {counted(len(groups), 'group')}." if groups else "No duplicates were found."
+    )
+
+
+COMMANDS = {"duplicates": duplicates}

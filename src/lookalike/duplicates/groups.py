@@ -16,7 +16,7 @@ class Member:
 
     entry: Entry
     relation: str
-    """To the best copy: ``same bytes``, ``same picture``, ``mirrored``, ``turned`` or ``cropped``;
+    """To the best copy: ``same bytes``, ``same picture``, ``turned``, ``mirrored`` or ``cropped``;
     or ``best``. Where several hold, the last of these is named."""
     is_mirrored: bool = False
     quarter_turns: int = 0

@@ -13,15 +13,17 @@ class Strictness(NamedTuple):
     least_side: float
     """The share of each side that a crop has to keep."""
     most_mismatch: float
-    """The share of fine detail in which two photographs may disagree."""
+    """How far the detail of two miniatures may disagree: 0 is not at all, and 1 is unrelated."""
+    most_fine_mismatch: float
+    """The same for a closer look at the files."""
     allows_captions: bool
 
 
 LEVELS: dict[str, Strictness | None] = {
     "exact": None,
-    "strict": Strictness(0.97, 0.1, allows_captions=False),
-    "normal": Strictness(0.65, 0.2, allows_captions=True),
-    "loose": Strictness(0.5, 0.45, allows_captions=True),
+    "strict": Strictness(0.97, 0.02, 0.06, allows_captions=False),
+    "normal": Strictness(0.65, 0.03, 0.08, allows_captions=True),
+    "loose": Strictness(0.5, 0.1, 0.4, allows_captions=True),
 }
 """``exact`` takes equal bytes alone, and ``strict`` no crops or captions."""
 

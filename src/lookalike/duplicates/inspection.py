@@ -1,0 +1,127 @@
+"""A closer look at the files, for the pairs that miniatures cannot decide."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from lookalike.duplicates.alignment import Greys, align
+from lookalike.duplicates.detail import mismatch, smoothed
+from lookalike.duplicates.geometry import Placements
+from lookalike.duplicates.rules import Strictness
+from lookalike.errors import ImageError
+from lookalike.images.sources import read_picture
+from lookalike.store.catalogue import Entry
+
+_PHOTO_CELLS, _PRINT_CELLS = 96, 640
+_PHOTO_BOUND, _PRINT_BOUND = 384, 1536
+_NOISE = 1.5
+_BLOCK = 10
+_MOST_CACHED = 32
+
+
+class Suspect(NamedTuple):
+    """A picture: one of its entries, and its stored miniature."""
+
+    entry: Entry
+    record: Any
+
+    @property
+    def may_be_print(self) -> bool:
+        """Whether it may hold text or line art, which a miniature is too coarse to read."""
+        flat, sharp = self.record["flat"], self.record["sharp"]
+        return bool(
+            self.is_surely_print or (flat > 100 and sharp > 1) or (flat > 40 and sharp > 70)
+        )
+
+    @property
+    def is_surely_print(self) -> bool:
+        """Whether it is mostly flat, or is an even grey from afar and sharp from near."""
+        flat, sharp = self.record["flat"], self.record["sharp"]
+        darkest, lightest = self.record["levels"].tolist()
+        return bool((flat > 195 and sharp > 1) or (lightest - darkest < 70 and sharp > 40))
+
+
+class Inspector:
+    """Reads files, and keeps the last few."""
+
+    def __init__(self, level: Strictness) -> None:
+        self._level = level
+        self._grey = lru_cache(_MOST_CACHED)(_read_grey)
+
+    def are_copies(self, first: Suspect, second: Suspect, placement: Placements) -> bool:
+        """Whether two files agree in detail, given where the second lies in the first."""
+        level, pair = self._level, (first, second)
+        is_print = first.may_be_print or second.may_be_print
+        try:
+            bound = _PRINT_BOUND if is_print else _PHOTO_BOUND
+            subjects = [_subject(self._grey(each.entry.path, bound), each) for each in pair]
+        except ImageError:
+            return False
+        pixels = min(min(subject.size) for subject in subjects)
+        _, placements, views = _aligned(subjects, placement, min(_PHOTO_CELLS, pixels * 2 // 3))
+        if not len(views):
+            return False
+        found = mismatch(views, _NOISE)
+        # What differs in part of two separate exposures is something that moved.
+        allows_caption = level.allows_captions and not are_separate_shots(first, second)
+        if (found.beside_caption if allows_caption else found.overall)[
+            0
+        ] > level.most_fine_mismatch:
+            return False
+        if not is_print:
+            return True
+        _, _, views = _aligned(subjects, placements[0], min(_PRINT_CELLS, pixels))
+        return bool(len(views)) and not _reads_differently(views[0])
+
+
+def are_separate_shots(first: Suspect, second: Suspect) -> bool:
+    """Whether the camera gave two times. That is no proof, because people correct dates."""
+    times = first.entry.taken, second.entry.taken
+    return None not in times and times[0] != times[1]
+
+
+def _read_grey(path: str, bound: int) -> Image.Image:
+    return Image.fromarray(read_picture(path, bound).pixels).convert("L")
+
+
+def _subject(image: Image.Image, suspect: Suspect) -> Image.Image:
+    scale = np.repeat(np.divide(image.size[::-1], suspect.record["size"]), 2)
+    top, bottom, left, right = np.rint(suspect.record["subject_box"] * scale).astype(int).tolist()
+    return image.crop((left, top, right, bottom))
+
+
+def _aligned(subjects: list[Image.Image], placement: Placements, size: int) -> Any:
+    size = max(size, 2 * _BLOCK)
+    fixed, moving = (
+        np.asarray(subject.resize((size, size), Image.Resampling.LANCZOS), np.float32)[None]
+        for subject in subjects
+    )
+    return align(fixed, moving, placement[None], [(size * 7 // 8, 0.3)])
+
+
+def _reads_differently(views: Greys) -> bool:
+    """Whether print has changed anywhere. On a photograph, print may be added but not replaced."""
+    detail = views - smoothed(smoothed(views))
+    energies = _blocks(detail * detail).mean(axis=-1)
+    gain = np.sqrt((energies[0].sum() + 1) / (energies[1].sum() + 1))
+    errors = _blocks(np.square(detail[0] - gain * detail[1])).mean(axis=-1)
+    has_changed = errors > 0.2 * (energies[0] + gain**2 * energies[1]) + 4
+    blocks = np.sort(_blocks(views), axis=-1)
+    low, high = blocks[..., 0], blocks[..., -1]
+    third = _BLOCK**2 // 3
+    ground = np.minimum(blocks[..., third] - low, high - blocks[..., -third])
+    is_print = (high - low > 30) & (ground < 0.06 * (high - low))
+    is_document = (is_print.sum(axis=(1, 2)) > 0.6 * (high - low > 12).sum(axis=(1, 2))).all()
+    if is_document:
+        return bool(has_changed.any())
+    return bool((has_changed & is_print.all(axis=0)).sum() > 2)
+
+
+def _blocks(cells: Greys) -> NDArray[np.float32]:
+    """(..., rows, columns, cells of a block)"""
+    windows = np.lib.stride_tricks.sliding_window_view(cells, (_BLOCK, _BLOCK), axis=(-2, -1))  # type: ignore[call-overload]
+    tiles = windows[..., ::_BLOCK, ::_BLOCK, :, :]
+    return tiles.reshape(*tiles.shape[:-2], -1)  # type: ignore[no-any-return]
