@@ -60,18 +60,15 @@ class InstantWorkers:
     """Answers at once, with pickled batches of real descriptors under random content hashes."""
 
     def describe(self, database, plan, recipe):
-        samples = [
-            describe_file(os.fsencode(path), recipe, None) for path in pictures("wang")[:256]
-        ]
-        answers = [
-            pickle.dumps(
-                [row._replace(content_hash=os.urandom(16)) for row in samples[: len(jobs)]]
-            )
-            for jobs in self._batches(plan)
-        ]
+        paths = pictures("wang")[: cluster._BATCH_FILES]
+        samples = [describe_file(os.fsencode(path), recipe, None) for path in paths]
+        answers = [self._answer(samples[: len(jobs)]) for jobs in self._batches(plan)]
         self.start = time.perf_counter()
         for jobs, answer in zip(self._batches(plan), answers, strict=True):
             yield jobs, pickle.loads(answer)
+
+    def _answer(self, rows):
+        return pickle.dumps([row._replace(content_hash=os.urandom(16)) for row in rows])
 
     def _batches(self, plan):
         return batches(plan, 1, cluster._BATCH_FILES, cluster._BATCH_BYTES)
@@ -81,7 +78,7 @@ def writer_alone(files, rounds):
     workers, rates = InstantWorkers(), []
     with (
         tempfile.TemporaryDirectory() as library,
-        mock.patch.object(folders, "_executor", lambda *_: contextlib.nullcontext(workers)),
+        mock.patch.object(folders, "_executor", return_value=contextlib.nullcontext(workers)),
     ):
         make_library(Path(library), files, 200)
         for _ in range(rounds):

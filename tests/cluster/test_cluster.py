@@ -133,6 +133,13 @@ def test_worker_with_another_version(index, photos, dask, address, run, preload,
     assert words in result.stderr
 
 
+def test_workers_with_another_loader(index, photos, address, monkeypatch):
+    monkeypatch.setattr(cluster, "LOADER_VERSION", 999)
+    with pytest.raises(LookalikeError, match=r"this is .*loader 999"):
+        index.add(photos, descriptors=FEW, cluster=address)
+    assert len(index) == 0
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 @pytest.mark.parametrize("name", ["0-first.jpg", "z-last.jpg"])
 def test_worker_without_the_files(index, tmp_path, address, name):

@@ -37,6 +37,17 @@ def tiff(samples, **options):
     return stream.getvalue()
 
 
+def predicted_tiff(colors):
+    """32-bit floats with the predictor of Adobe's TIFF Technical Note 3, in big-endian order."""
+    rows = colors.astype(">f4").view(np.uint8).reshape(len(colors), -1, 4)
+    rows = rows.swapaxes(1, 2).reshape(len(colors), -1)
+    rows[:, 3:] = rows[:, 3:] - rows[:, :-3]
+    placeholder = (318, "H", 1, 3)  # The writer refuses the predictor's own tag, 317.
+    samples = rows.view(">f4").reshape(colors.shape)
+    data = tiff(samples, photometric="rgb", compression="zlib", extratags=[placeholder])
+    return data.replace(struct.pack(">HHI", 318, 3, 1), struct.pack(">HHI", 317, 3, 1), 1)
+
+
 def png(width, height, depth, color_type, rows, **chunks):
     def chunk(kind, body):
         return (

@@ -6,6 +6,7 @@ import subprocess
 from datetime import datetime
 
 import numpy as np
+import pillow_jxl  # noqa: F401
 import pytest
 import simplejpeg
 from hypothesis import given
@@ -15,9 +16,9 @@ from PIL import Image, ImageCms, ImageOps
 import lookalike
 from lookalike import load_image
 from lookalike.errors import ImageError
-from lookalike.images.boxes import jxl_size
+from lookalike.images.jxl import read_header
 from lookalike.images.sources import read_picture, read_with_alpha
-from tests.images.making import difference, dng, encoded, oriented, png, scene, tiff
+from tests.images.making import difference, dng, encoded, oriented, png, predicted_tiff, scene, tiff
 from tests.support import COMMAND
 
 PLAIN = scene()
@@ -57,6 +58,10 @@ WAYS = {
     "tiff pages": lambda: two_frames("TIFF", compression="tiff_lzw"),
     "tiff lab": lambda: encoded(in_lab(), "TIFF"),
     "tiff 16": lambda: tiff(PIXELS * np.uint16(257)),
+    "tiff 16 planes": lambda: tiff(
+        np.moveaxis(PIXELS, 2, 0) * np.uint16(257), photometric="rgb", planarconfig="separate"
+    ),
+    "tiff predicted": lambda: predicted_tiff(PIXELS / 255),
     "tiff half": lambda: tiff((PIXELS / 255).astype("f2"), photometric="rgb"),
     "tiff float": lambda: tiff((PIXELS / 255).astype("f4"), photometric="rgb", compression="zlib"),
     "tiff double": lambda: tiff(PIXELS.astype("f8"), photometric="rgb"),
@@ -86,6 +91,7 @@ def test_loads_like_its_plain_copy_and_finds_it_first(way, saved, plain_copies):
     assert plain_copies.search(saved[way], k=1)[0].path == "city0"
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("way", WAYS)
 def test_cut_off_file_is_refused(way, saved):
     with pytest.raises(ImageError):
@@ -157,9 +163,17 @@ RAMP = np.tile(np.arange(256, dtype=np.uint8), (8, 1))
         tiff((RAMP / 255).astype("f4")),
         tiff(RAMP / 255),
         tiff(RAMP.astype("i4")),
+        tiff(RAMP * np.uint32(0x01010101)),
+        tiff((RAMP / 255).astype(">f4"), compression="zlib"),
+        encoded(
+            Image.fromarray(RAMP / np.float32(255)),
+            "TIFF",
+            compression="tiff_adobe_deflate",
+            tiffinfo={317: 3},
+        ),
         encoded(Image.fromarray(RAMP), "JPEG", quality=100),
     ],
-    ids=["png", "pgm", "big-endian", "negative", "float", "double", "int32", "jpeg"],
+    ids=lambda data: str(len(data)),
 )
 def test_grey_is_scaled_and_not_clipped(data):
     assert difference(load_image(data), np.dstack([RAMP] * 3)) < 0.5
@@ -232,7 +246,7 @@ def test_unusable_profile_is_ignored():
 def test_jxl_header_gives_the_size(width, height, use_container):
     for size in (width, height), (width, width), (2 * width, width):
         data = encoded(Image.new("L", size), "JXL", effort=1, use_container=use_container)
-        assert jxl_size(data) == size
+        assert read_header(data) == (size, False)
 
 
 def test_every_sample_file_is_indexed_without_a_word_from_a_decoder(data):
@@ -240,6 +254,22 @@ def test_every_sample_file_is_indexed_without_a_word_from_a_decoder(data):
     result = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True)
     assert result.stdout.startswith("Pictures: 230 added.")
     assert [line for line in result.stderr.splitlines() if "Compiling" not in line] == []
+
+
+def test_premultiplied_jxl_is_not_darkened(data):
+    samples = {path.stem: path for path in data.glob("formats/jxl/*")}
+    marked = [name for name, path in samples.items() if read_header(path.read_bytes())[1]]
+    assert marked == ["alpha_premultiplied"]
+    stored = np.asarray(Image.open(samples[marked[0]]), float)
+    over_white = np.minimum(stored[..., :3] + 255 - stored[..., 3:], 255)
+    assert difference(load_image(samples[marked[0]]), over_white) < 1
+
+
+def test_damaged_tiff_is_refused_quietly(capfd):
+    data = encoded(PLAIN, "TIFF", compression="tiff_lzw")
+    with pytest.raises(ImageError, match="damaged"):
+        load_image(data[:100] + b"\xff" * 400 + data[500:])
+    assert capfd.readouterr().err == ""
 
 
 def test_broken_exif_is_passed_over_quietly(tmp_path):

@@ -1,34 +1,9 @@
-"""What the decoders do not tell us of AVIF and JPEG XL, whose files are made of boxes."""
+"""The boxes that AVIF and JPEG XL files are made of, and what the AVIF decoder misses in them."""
 
 import re
 from collections.abc import Iterator
 
-_JXL_RATIOS = (None, (1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 _NCLX = re.compile(rb"\0\0\0\x13colrnclx\0(.)\0(.)", re.DOTALL)
-
-
-def jxl_size(data: bytes) -> tuple[int, int]:
-    """The width and height in a JPEG XL header. Its decoder says them only after decoding."""
-    start = 0
-    if not data.startswith(b"\xff\x0a"):
-        offsets = {b"jxlc": 0, b"jxlp": 4}
-        start = next(
-            (body + offsets[kind] for kind, body, _ in _boxes(data) if kind in offsets), len(data)
-        )
-    bits = int.from_bytes(data[start + 2 : start + 12], "little")
-
-    def take(count: int) -> int:
-        nonlocal bits
-        bits, value = divmod(bits, 1 << count)
-        return value
-
-    def side() -> int:
-        return 8 * (1 + take(5)) if is_small else 1 + take((9, 13, 18, 30)[take(2)])
-
-    is_small = take(1)
-    height = side()
-    ratio = _JXL_RATIOS[take(3)]
-    return height * ratio[0] // ratio[1] if ratio else side(), height
 
 
 def avif_color_codes(data: bytes) -> tuple[int, int] | None:
@@ -43,7 +18,7 @@ def with_one_property_map(data: bytes) -> bytes:
     The length stays the same, because the file holds absolute offsets.
     """
     start, stop = _inside(data, b"meta", 0, len(data))
-    properties = _boxes(data, *_inside(data, b"iprp", start + 4, stop))
+    properties = boxes(data, *_inside(data, b"iprp", start + 4, stop))
     maps = [(body, end) for kind, body, end in properties if kind == b"ipma"]
     versions = {data[body : body + 4] for body, _ in maps}
     if len(maps) < 2 or len(versions) > 1:
@@ -56,13 +31,11 @@ def with_one_property_map(data: bytes) -> bytes:
 
 
 def _inside(data: bytes, wanted: bytes, start: int, stop: int) -> tuple[int, int]:
-    found = ((body, end) for kind, body, end in _boxes(data, start, stop) if kind == wanted)
+    found = ((body, end) for kind, body, end in boxes(data, start, stop) if kind == wanted)
     return next(found, (0, 0))
 
 
-def _boxes(
-    data: bytes, start: int = 0, stop: int | None = None
-) -> Iterator[tuple[bytes, int, int]]:
+def boxes(data: bytes, start: int = 0, stop: int | None = None) -> Iterator[tuple[bytes, int, int]]:
     """Each box's type, and where its body starts and ends."""
     stop = len(data) if stop is None else min(stop, len(data))
     while (body := start + 8) <= stop:

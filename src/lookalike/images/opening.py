@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
 from lookalike.errors import ImageError
 from lookalike.images.formats import Format
@@ -53,13 +53,9 @@ def _open_png(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
 
 
 def _open_tiff(stream: BinaryIO, format_: Format) -> AbstractContextManager[Image.Image]:
-    from lookalike.images.tiff import open_unusual
+    from lookalike.images.tiff import open_unusual, suits_pillow
 
-    try:
-        Image.open(stream, formats=["TIFF"])
-    except UnidentifiedImageError:
-        return open_unusual(stream)
-    return _open_plain(stream, format_)
+    return _open_plain(stream, format_) if suits_pillow(stream) else open_unusual(stream)
 
 
 @contextmanager
@@ -76,15 +72,20 @@ def _open_avif(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
 
 @contextmanager
 def _open_jxl(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
-    from lookalike.images.boxes import jxl_size
+    from lookalike.images.jxl import read_header
 
-    with room_for(jxl_size(stream.read()), format_.bytes_a_pixel):
+    header = read_header(stream.read())
+    with room_for(header.size, format_.bytes_a_pixel):
         try:
-            image = Image.open(stream, formats=[format_.pillow_name])
+            image: Image.Image = Image.open(stream, formats=[format_.pillow_name])
         except BaseException as error:
-            if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported.
+            # A panic in Rust is no `Exception`, and its class cannot be imported.
+            if type(error).__name__ not in ("PanicException", "RuntimeError"):
                 raise
-            raise ImageError("a damaged or unsupported JXL file") from error
+            raise ImageError("a damaged, cut-off or unsupported JXL file") from error
+        if header.is_premultiplied and image.mode in ("LA", "RGBA"):
+            straight = Image.merge(f"{image.mode[:-1]}a", image.split()).convert(image.mode)
+            image.paste(straight)
         yield image
 
 

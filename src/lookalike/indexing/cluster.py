@@ -40,7 +40,7 @@ class _Answer:
     """What a worker made of a batch, or why it is not fit to."""
 
     worker: str
-    version: str
+    edition: str
     outcomes: list[Outcome] = field(default_factory=list)
     unseen: list[bytes] = field(default_factory=list)
     """The paths at which this worker has nothing."""
@@ -84,7 +84,7 @@ class Cluster:
         is_suspect: bool,
     ) -> "Future[_Answer]":
         paths = [job.path for job in jobs]
-        task = partial(describe_batch, lookalike.__version__, paths, recipe, stored, is_suspect)
+        task = partial(describe_batch, _edition(recipe), paths, recipe, stored, is_suspect)
         future: Future[_Answer] = self._client.submit(task, pure=False)
         return future
 
@@ -92,12 +92,14 @@ class Cluster:
         self, jobs: list[Job], future: "Future[_Answer]", recipe: Recipe
     ) -> tuple[list[Job], list[Outcome]]:
         """Dask reruns a lost batch, and gives up on one that has killed several workers."""
-        if (outcomes := self._outcomes(future)) is None:
+        if (outcomes := self._outcomes(future, recipe)) is None:
             trials = [self._submit([job], recipe, {}, is_suspect=True) for job in jobs]
-            outcomes = [(self._outcomes(trial) or [Problem(CRASHED)])[0] for trial in trials]
+            outcomes = [
+                (self._outcomes(trial, recipe) or [Problem(CRASHED)])[0] for trial in trials
+            ]
         return jobs, outcomes
 
-    def _outcomes(self, future: "Future[_Answer]") -> list[Outcome] | None:
+    def _outcomes(self, future: "Future[_Answer]", recipe: Recipe) -> list[Outcome] | None:
         while True:
             try:
                 answer = future.result(timeout=_POLL_SECONDS)
@@ -106,7 +108,7 @@ class Cluster:
             except TimeoutError:
                 self._wait_for_a_worker()
             else:
-                _check_version(answer.worker, answer.version)
+                _check_version(answer.worker, answer.edition, _edition(recipe))
                 for path in answer.unseen:
                     _check_unseen(answer.worker, path)
                 return answer.outcomes
@@ -127,7 +129,8 @@ class Cluster:
         ask = partial(self._client.run, on_error="return")
         for worker, version in ask(pkgutil.resolve_name, "lookalike:__version__").items():
             if not isinstance(version, OSError):  # One that has just died is Dask's to replace.
-                _check_version(worker, version if isinstance(version, str) else None)
+                theirs = version if isinstance(version, str) else None
+                _check_version(worker, theirs, lookalike.__version__)
         for worker, is_seen in ask(os.path.exists, path).items():
             if not is_seen:
                 _check_unseen(worker, path)
@@ -148,15 +151,15 @@ def connected(address: str, progress: ProgressCallback) -> Iterator[Cluster]:
 
 
 def describe_batch(
-    version: str,
+    edition: str,
     paths: list[bytes],
     recipe: Recipe,
     stored: dict[bytes, set[Versioned]],
     is_suspect: bool,
 ) -> _Answer:
     """The task. It repeats the checks, for the sake of workers that join during a run."""
-    answer = _Answer(get_worker().address, lookalike.__version__)
-    if answer.version == version:
+    answer = _Answer(get_worker().address, _edition(recipe))
+    if answer.edition == edition:
         decoder = decode_in_child if is_suspect else decode
         for path in paths:
             outcome = describe_file(path, recipe, lambda digest: stored.get(digest, ()), decoder)
@@ -176,11 +179,17 @@ def _likely_stored(
     return {digest: catalogue.described_as(digest, LOADER_VERSION) for digest in hashes}
 
 
-def _check_version(worker: str, version: str | None) -> None:
-    if version != lookalike.__version__:
+def _edition(recipe: Recipe) -> str:
+    """Two checkouts of one release can differ in their loader or their descriptors."""
+    parts = "".join(f", {kind.name} {kind.version}" for kind in recipe.descriptors)
+    return f"{lookalike.__version__} (loader {LOADER_VERSION}{parts})"
+
+
+def _check_version(worker: str, theirs: str | None, ours: str) -> None:
+    if theirs != ours:
         raise LookalikeError(
-            f"the worker {worker} has {f'Lookalike {version}' if version else 'no Lookalike'},"
-            f" and this is {lookalike.__version__}: install the same version on every machine"
+            f"the worker {worker} has {f'Lookalike {theirs}' if theirs else 'no Lookalike'},"
+            f" and this is {ours}: install the same version on every machine"
         )
 
 

@@ -137,7 +137,7 @@ class Planner:
                 continue
             number = known[path].id if path in known else None
             files = {} if number is None else self._catalogue.files(number)
-            if any(file.picture and name in listing.files for name, file in files.items()):
+            if any(picture and name in listing.files for name, *_, picture, _ in files.values()):
                 survey.familiar.update(_lineage(path))
             place = Place(root, path, root.absolute(path), listing.is_elsewhere, number)
             survey.places[path] = place
@@ -156,8 +156,8 @@ class Planner:
             if (file := known.pop(name, None)) is None:
                 to_read[name] = None
                 continue
-            _, known_stamp, picture, problem = file
-            if stamp != known_stamp or picture in outdated or (picture and problem):
+            _, _, size, modified, changed, picture, problem = file
+            if stamp != (size, modified, changed) or picture in outdated or (picture and problem):
                 to_read[name] = picture
             elif picture:
                 self._report.unchanged += 1
@@ -176,11 +176,11 @@ class Planner:
         return outgrown_reasons()
 
     def _vanish(self, files: Iterable[KnownFile]) -> None:
-        for file in files:
-            self.plan.vanished_entries.append(file.id)
-            if file.picture is not None:
-                self.plan.vanished_pictures[file.picture] += 1
-                self.plan.vanished_stamps[file.stamp[:2]] = file.picture
+        for _, number, size, modified, _, picture, _ in files:
+            self.plan.vanished_entries.append(number)
+            if picture is not None:
+                self.plan.vanished_pictures[picture] += 1
+                self.plan.vanished_stamps[size, modified] = picture
 
     def _keep(
         self, root: Root, start: bytes, survey: _Survey, reasons: dict[bytes, str]

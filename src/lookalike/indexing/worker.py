@@ -78,7 +78,10 @@ def describe_file(
         # Any other file that has gone since it was listed may be on a drive that was unplugged.
         is_dead_link = error.errno in (errno.ENOENT, errno.ELOOP) and os.path.islink(path)
         return Problem(reason_for(error), may_pass=not is_dead_link)
-    return _describe(picture, digest, lacking)
+    try:
+        return _describe(picture, digest, lacking)
+    except MemoryError:  # Another thread's huge picture may have taken it all.
+        return Problem(NO_MEMORY, may_pass=True)
 
 
 def _describe(picture: Picture, digest: bytes, descriptors: Sequence[Descriptor]) -> PictureRow:

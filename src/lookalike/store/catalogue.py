@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from lookalike.images.decode import WORKING_SIZE
-from lookalike.images.walk import Stamp, is_within
+from lookalike.images.walk import is_within
 
 NO_FOLDER = 0
 """The folder of the entries that have no file."""
@@ -74,13 +74,12 @@ class Folder(NamedTuple):
     is_anchor: bool
 
 
-class KnownFile(NamedTuple):
-    """A file as the last run left it. One with neither picture nor problem is of another type."""
+KnownFile = tuple[bytes, int, int, int, int, int | None, str | None]
+"""A file as the last run left it: name, id, the three parts of its stamp, picture and problem.
 
-    id: int
-    stamp: Stamp
-    picture: int | None
-    problem: str | None
+One with neither picture nor problem is of another type. It is a bare row because naming the fields
+would take a noticeable part of a run over an unchanged folder.
+"""
 
 
 class Catalogue:
@@ -140,7 +139,7 @@ class Catalogue:
                FROM entries WHERE folder = ?""",
             (folder,),
         )
-        return {row[0]: KnownFile(row[1], row[2:5], row[5], row[6]) for row in rows}
+        return {row[0]: row for row in rows}
 
     def entry_id(self, folder: int, name: bytes) -> int | None:
         """The entry with this name, whether it is a picture or not."""
