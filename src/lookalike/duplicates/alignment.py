@@ -36,12 +36,14 @@ def align(
     """
     transposed = geometry.is_transposed(placements)
     moving = np.where(transposed[:, None, None], moving.swapaxes(1, 2), moving)
-    lines = np.stack([geometry.scales(placements), placements[:, :2, 2]], axis=2)
+    lines = np.stack([geometry.scales(placements), placements[:, :2, 2]], axis=2).copy()
     kept = np.arange(len(placements))
     for cells, least in stages:
         views = np.empty((len(kept), 2, cells, cells), np.float32)
         correlations = np.zeros(len(kept))
-        _align(frozen(fixed), frozen(moving), kept, lines, views, correlations)
+        # A coarse stage can be misled, so it has to show a clear gain to move a pair.
+        gain = 1.0 if cells == stages[-1][0] else 0.6
+        _align(frozen(fixed), frozen(moving), kept, lines, gain, views, correlations)
         passed = correlations > least
         kept = kept[passed]
     improved = placements[kept]
@@ -56,34 +58,60 @@ def _align(
     moving: Greys,
     pairs: NDArray[np.intp],
     lines: NDArray[np.float64],
+    gain: float,
     views: Greys,
     correlations: NDArray[np.float64],
 ) -> None:
-    """`lines` holds, for rows and for columns, the scale and the shift from moving to fixed."""
+    """`lines` holds, for rows and for columns, the scale and the shift from moving to fixed.
+
+    They change only if that leaves less than `gain` times the difference that there was.
+    """
     cells, size = views.shape[2], max(fixed.shape[1], moving.shape[1])
     spans = np.empty((2, 2, 3))
     half, turned = np.empty(cells * size, np.float32), np.empty(cells * size, np.float32)
     system = np.empty((4, 5))
+    best = np.empty(4)
     for at in range(len(pairs)):
         line, view = lines[pairs[at]], views[at]
-        for steps in range(_MOST_STEPS + 1):
-            if not _overlap(line, fixed.shape[1], moving.shape[1], cells, spans):
-                correlations[at] = 0
+        numbers, to_beat, is_last = line.reshape(-1), -2.0, False
+        for steps in range(_MOST_STEPS + 2):
+            correlation = -1.0
+            if _overlap(line, fixed.shape[1], moving.shape[1], cells, spans):
+                _view(fixed[pairs[at]], spans[0], half, turned, view[0])
+                _view(moving[pairs[at]], spans[1], half, turned, view[1])
+                correlation = _solve_step(view[0], view[1], system)
+            correlations[at] = correlation
+            if is_last:
                 break
-            _view(fixed[pairs[at]], spans[0], half, turned, view[0])
-            _view(moving[pairs[at]], spans[1], half, turned, view[1])
-            correlations[at] = _solve_step(view[0], view[1], system)
-            moved = 0.0
-            for unknown in range(4):
-                moved = max(moved, abs(system[unknown, 4]))
-            if steps == _MOST_STEPS or not moved > 0.04 or (steps and correlations[at] < 0.7):
+            is_best = correlation > to_beat
+            if is_best:
+                to_beat = correlation if steps else 1 - (1 - correlation) * gain
+                for i in range(4):
+                    best[i] = numbers[i]
+            is_hopeful = steps < _MOST_STEPS and correlation > (0.7 if steps else 0)
+            if is_hopeful and _take_step(system, spans[0], cells, line):
+                continue
+            if is_best or to_beat < 0.6:
                 break
-            for axis in range(2):
-                start, stop, _ = spans[0, axis]
-                shift = system[2 * axis, 4] * (stop - start) / cells
-                growth = system[2 * axis + 1, 4] * 2 / cells
-                line[axis, 1] += shift + growth * (line[axis, 1] - (start + stop) / 2)
-                line[axis, 0] *= 1 + growth
+            is_last = True
+            for i in range(4):
+                numbers[i] = best[i]
+
+
+@helper
+def _take_step(
+    system: NDArray[np.float64], span: NDArray[np.float64], cells: int, line: NDArray[np.float64]
+) -> bool:
+    """Move by the solved step, unless it is too small to matter."""
+    if not max(abs(system[0, 4]), abs(system[1, 4]), abs(system[2, 4]), abs(system[3, 4])) > 0.04:
+        return False
+    for axis in range(2):
+        start, stop = span[axis, 0], span[axis, 1]
+        shift = system[2 * axis, 4] * (stop - start) / cells
+        growth = system[2 * axis + 1, 4] * 2 / cells
+        line[axis, 1] += shift + growth * (line[axis, 1] - (start + stop) / 2)
+        line[axis, 0] *= 1 + growth
+    return True
 
 
 @helper
@@ -172,7 +200,8 @@ def _solve_step(fixed: Greys, moving: Greys, system: NDArray[np.float64]) -> flo
                 fixed[y, x + 1] - fixed[y, x - 1] + gain * (moving[y, x + 1] - moving[y, x - 1])
             )
             error = gain * (moving[y, x] - mean_m) - (fixed[y, x] - mean_f)
-            weight = (usual / (usual + error * error)) ** 2
+            tolerance = usual + 0.003 * (down * down + across * across)
+            weight = (tolerance / (tolerance + error * error)) ** 2
             d, a = weight * down, weight * across
             dd, da, aa = dd + d * down, da + d * across, aa + a * across
             de, ae, aeu = de + d * error, ae + a * error, aeu + a * error * u

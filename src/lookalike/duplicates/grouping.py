@@ -69,7 +69,7 @@ class Grouper:
         """
         matches, failures = [], 0
         sides = dict(self._verdicts.sides(self._entries[best].content_hash))
-        leader, seen = None, {best}
+        leader, seen, joined = None, {best}, set[int]()
         reached = {best: np.eye(3)}
         while wave := self._neighbours(reached, free, seen):
             leader = leader or Suspect(self._entries[best], self._miniatures[np.array([best])][0])
@@ -79,14 +79,23 @@ class Grouper:
                 own_sides = self._verdicts.sides(suspect.entry.content_hash)
                 if any(sides.get(verdict, side) != side for verdict, side in own_sides.items()):
                     continue
-                if self._are_copies(leader, suspect, match.placement, is_sure, is_likely):
+                # Two copies with different edits are further apart than each is from the original.
+                is_trusted = is_sure or (is_likely and self._is_close(match.number, joined))
+                if self._are_copies(leader, suspect, match.placement, is_trusted, is_likely):
                     matches.append(match)
                     free.remove(match.number)
+                    joined.add(match.number)
                     sides |= own_sides
                     failures = 0
                 elif (failures := failures + 1) == _PATIENCE:
                     return matches
         return matches
+
+    def _is_close(self, number: int, others: set[int]) -> bool:
+        """Whether a picture has a link beyond doubt to one of some others."""
+        slots = slice(*self._starts[number : number + 2])
+        mismatches = self._links["mismatch"][self._order[slots] % len(self._links)]
+        return not others.isdisjoint(self._others[slots][mismatches < _SURE].tolist())
 
     def _neighbours(
         self, reached: Mapping[int, Placements], free: set[int], seen: set[int]
@@ -133,11 +142,10 @@ class Grouper:
     ) -> bool:
         if not (first.entry.is_file and second.entry.is_file):
             return is_likely and not (first.is_surely_print and second.is_surely_print)
-        if is_sure and not (
-            first.may_be_print or second.may_be_print or are_separate_shots(first, second)
-        ):
+        is_sure = is_sure and not are_separate_shots(first, second)
+        if is_sure and not (first.may_be_print or second.may_be_print):
             return True
-        return self._inspector.are_copies(first, second, placement)
+        return self._inspector.are_copies(first, second, placement, is_sure=is_sure)
 
 
 def base_names(entries: Iterable[Entry]) -> set[str]:

@@ -17,7 +17,12 @@ from lookalike.store.catalogue import Entry
 
 _PHOTO_CELLS, _PRINT_CELLS = 96, 640
 _PHOTO_BOUND, _PRINT_BOUND = 384, 1536
+_LEAST_PIXELS = 32
+"""A smaller subject, such as the moon at night, shows no more than its miniature did."""
 _NOISE = 1.5
+_CAPTION_PENALTY = 2
+"""Any pair looks better without its worst part, so the rest has to agree this much better."""
+_BENEFIT = 3
 _BLOCK = 10
 _MOST_CACHED = 32
 
@@ -51,8 +56,13 @@ class Inspector:
         self._level = level
         self._grey = lru_cache(_MOST_CACHED)(_read_grey)
 
-    def are_copies(self, first: Suspect, second: Suspect, placement: Placements) -> bool:
-        """Whether two files agree in detail, given where the second lies in the first."""
+    def are_copies(
+        self, first: Suspect, second: Suspect, placement: Placements, *, is_sure: bool
+    ) -> bool:
+        """Whether two files agree in detail, given where the second lies in the first.
+
+        `is_sure` says that the miniatures agree beyond doubt, which eases the limits for photographs.
+        """
         level, pair = self._level, (first, second)
         is_print = first.may_be_print or second.may_be_print
         try:
@@ -61,15 +71,17 @@ class Inspector:
         except ImageError:
             return False
         pixels = min(min(subject.size) for subject in subjects)
+        if pixels < _LEAST_PIXELS and not is_sure:
+            return False
         _, placements, views = _aligned(subjects, placement, min(_PHOTO_CELLS, pixels * 2 // 3))
         if not len(views):
             return False
         found = mismatch(views, _NOISE)
+        least = found.overall[0]
         # What differs in part of two separate exposures is something that moved.
-        allows_caption = level.allows_captions and not are_separate_shots(first, second)
-        if (found.beside_caption if allows_caption else found.overall)[
-            0
-        ] > level.most_fine_mismatch:
+        if level.allows_captions and not are_separate_shots(first, second):
+            least = min(least, _CAPTION_PENALTY * found.beside_caption[0])
+        if least > level.most_fine_mismatch * (_BENEFIT if is_sure else 1):
             return False
         if not is_print:
             return True
@@ -109,15 +121,25 @@ def _reads_differently(views: Greys) -> bool:
     gain = np.sqrt((energies[0].sum() + 1) / (energies[1].sum() + 1))
     errors = _blocks(np.square(detail[0] - gain * detail[1])).mean(axis=-1)
     has_changed = errors > 0.2 * (energies[0] + gain**2 * energies[1]) + 4
-    blocks = np.sort(_blocks(views), axis=-1)
-    low, high = blocks[..., 0], blocks[..., -1]
-    third = _BLOCK**2 // 3
-    ground = np.minimum(blocks[..., third] - low, high - blocks[..., -third])
-    is_print = (high - low > 30) & (ground < 0.06 * (high - low))
-    is_document = (is_print.sum(axis=(1, 2)) > 0.6 * (high - low > 12).sum(axis=(1, 2))).all()
-    if is_document:
+    is_print, is_busy = _print_blocks(views)
+    if (is_print.sum(axis=(1, 2)) > 0.3 * is_busy.sum(axis=(1, 2))).all():
         return bool(has_changed.any())
-    return bool((has_changed & is_print.all(axis=0)).sum() > 2)
+    return bool((has_changed & is_print.all(axis=0)).sum() > max(2, 0.2 * has_changed.sum()))
+
+
+def _print_blocks(views: Greys) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The blocks with thin strokes on a plain ground, and those that show anything at all."""
+    blocks = _blocks(views)
+    ordered = np.sort(blocks, axis=-1)
+    low, high, third = ordered[..., 0], ordered[..., -1], _BLOCK**2 // 3
+    ground = np.minimum(ordered[..., third] - low, high - ordered[..., -third])
+    squares = blocks.reshape(*low.shape, _BLOCK, _BLOCK)
+    # Across a stroke the grey goes there and back; across an outline, only there.
+    travel = np.maximum(
+        *(np.abs(np.diff(squares, axis=axis)).sum(axis=axis).max(axis=-1) for axis in (-1, -2))
+    )
+    contrast = high - low
+    return (contrast > 30) & (ground < 0.1 * contrast) & (travel > 1.6 * contrast), contrast > 12
 
 
 def _blocks(cells: Greys) -> NDArray[np.float32]:

@@ -22,7 +22,7 @@ class Strictness(NamedTuple):
 LEVELS: dict[str, Strictness | None] = {
     "exact": None,
     "strict": Strictness(0.97, 0.02, 0.06, allows_captions=False),
-    "normal": Strictness(0.65, 0.03, 0.08, allows_captions=True),
+    "normal": Strictness(0.65, 0.03, 0.07, allows_captions=True),
     "loose": Strictness(0.5, 0.1, 0.4, allows_captions=True),
 }
 """``exact`` takes equal bytes alone, and ``strict`` no crops or captions."""
