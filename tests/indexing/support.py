@@ -10,12 +10,12 @@ FEW = "cld,ehd"
 POISON = b"this makes the decoder crash"
 
 _FAULTY_DECODER = f"""
-import os, resource, signal, simplejpeg
+import resource, signal, simplejpeg
 
 def decode_jpeg(data, *, real=simplejpeg.decode_jpeg, **options):
     if data.endswith({POISON!r}):
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        os.kill(os.getpid(), signal.SIGSEGV)
+        signal.raise_signal(signal.SIGSEGV)  # In this very thread, as a real fault is.
     return real(data, **options)
 
 simplejpeg.decode_jpeg = decode_jpeg
