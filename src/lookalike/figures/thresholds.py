@@ -31,8 +31,9 @@ def thresholds(
     axes.axvspan(centre[0] - color_tolerance, centre[0] + color_tolerance, alpha=0.1)
     axes.axhspan(centre[1] - edge_tolerance, centre[1] + edge_tolerance, alpha=0.1)
     for name, chosen, color in (("rejected", ~accepted, "#999999"), ("accepted", accepted, "C0")):
-        axes.scatter(*points[chosen].T, s=14, color=color, label=f"{chosen.sum():,} {name}")
-    axes.scatter(*centre, s=90, color="C1", marker="*", label="CTh and ETh")
+        ratios, weights = points[chosen].T
+        axes.scatter(ratios, weights, s=14, color=color, label=f"{chosen.sum():,} {name}")
+    axes.scatter(centre[0], centre[1], s=90, color="C1", marker="*", label="CTh and ETh")
     axes.set(xlabel="Match ratio MR", ylabel="Match weight MW")
     axes.legend()
     stream = io.BytesIO()

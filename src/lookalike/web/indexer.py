@@ -34,7 +34,7 @@ class Indexer:
                 self._waiting.append(folder)
             if self._current is None:
                 self._advance()
-                self._thread = threading.Thread(target=self._work, name="lookalike-indexer")
+                self._thread = threading.Thread(target=self._work, name="lookalike", daemon=True)
                 self._thread.start()
 
     def stop(self) -> None:
@@ -43,10 +43,10 @@ class Indexer:
             self._waiting.clear()
             self._stopping = True
 
-    def wait(self) -> None:
+    def wait(self, most_seconds: float | None = None) -> None:
         """Return when nothing is left to do."""
         if self._thread:
-            self._thread.join()
+            self._thread.join(most_seconds)
 
     def status(self) -> Indexing:
         """Where the work stands. It asks nothing of the index."""

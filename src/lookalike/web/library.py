@@ -17,6 +17,8 @@ from lookalike.web.models import Conditions
 from lookalike.web.thumbnails import ThumbnailCache
 from lookalike.web.uploads import Upload, Uploads
 
+_CLOSING_SECONDS = 5  # A run may be waiting for another process. Cut short, it loses no commit.
+
 
 class Library:
     """An index with what serving it needs. Every picture and filter goes through here.
@@ -41,7 +43,7 @@ class Library:
         """End the long work that is under way."""
         self._is_closed = True
         self.indexer.stop()
-        self.indexer.wait()
+        self.indexer.wait(_CLOSING_SECONDS)
 
     def covers(self, path: str) -> bool:
         """Whether an absolute path is within what is served."""
@@ -57,9 +59,9 @@ class Library:
 
     def filter(self, conditions: Conditions) -> Filter:
         """A request's conditions, within what is served."""
-        given = {name: getattr(conditions, name) for name in Conditions.model_fields}
+        given = conditions.model_dump(include=Conditions.model_fields.keys() - {"folder"})
         folder = self.folder_within(conditions.folder) if conditions.folder else self.folder
-        return Filter(**given | {"folder": folder})
+        return Filter(folder=folder, **given)
 
     def entry(self, number: int) -> Entry:
         """The indexed picture with an id."""

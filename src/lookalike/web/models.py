@@ -1,6 +1,7 @@
 """What the API takes and returns. The docstrings go into the OpenAPI document."""
 
 import os
+from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
@@ -92,35 +93,35 @@ class Picture(Model):
     id: str
     version: str
     """Changes with the content. Given as `v` to a picture's address, it lets browsers cache."""
-    path: str
+    path: str = ""
     """Absolute; or the name, for an entry without a file; or empty, for an upload."""
-    has_pixels: bool
+    has_pixels: bool = True
     width: int
     height: int
     format: str
     size: int
     """In bytes."""
     taken: datetime | None
-    modified: float | None
+    modified: float | None = None
     """In seconds since 1970."""
 
     @classmethod
     def of(cls, source: lookalike.Entry | Upload) -> Self:
         """What the API tells of an entry or an upload."""
-        is_upload = isinstance(source, Upload)
-        facts = source.facts if isinstance(source, Upload) else source
-        entry = None if isinstance(source, Upload) else source
+        version = version_of(source)
+        if isinstance(source, Upload):
+            return cls(id=source.id, version=version, size=len(source.data), **asdict(source.facts))
         return cls(
             id=str(source.id),
-            version=version_of(source),
-            path=as_text(entry.path) if entry else "",
-            has_pixels=entry.is_file if entry else is_upload,
-            width=facts.width,
-            height=facts.height,
-            format=facts.format,
-            size=len(source.data) if isinstance(source, Upload) else source.size,
-            taken=facts.taken,
-            modified=entry.modified_ns / 1e9 if entry and entry.is_file else None,
+            version=version,
+            path=as_text(source.path),
+            has_pixels=source.is_file,
+            width=source.width,
+            height=source.height,
+            format=source.format,
+            size=source.size,
+            taken=source.taken,
+            modified=source.modified_ns / 1e9 if source.is_file else None,
         )
 
 
@@ -143,7 +144,7 @@ class Hit(Model):
     picture: Picture
     distance: float
     similarity: float
-    """1 at distance 0, and about 0.5 for unrelated photographs."""
+    """From 0 to 1, which is at distance 0."""
     parts: dict[str, float]
     """What the similarity is made of."""
 
@@ -181,7 +182,7 @@ class Results(Model):
                 for hit in hits
             ],
             left_out=hits.left_out,
-            counts=hits.counts and Counts.model_validate(hits.counts, from_attributes=True),
+            counts=Counts(**asdict(hits.counts)) if hits.counts else None,
         )
 
 

@@ -12,6 +12,7 @@ from lookalike.descriptors import STANDARD, parse_descriptor
 from lookalike.descriptors.dominant import DominantColors
 from lookalike.errors import MissingDescriptorError
 from lookalike.images.decode import WORKING_SIZE
+from lookalike.mpeg7 import to_xml
 from lookalike.search.example import Example
 from lookalike.search.terms import parse_term
 from lookalike.search.thresholds import MATCH_RATIO, MATCH_WEIGHT, Summary
@@ -90,7 +91,7 @@ def mpeg7(id: Id, library: Served) -> Response:
     """The picture's descriptors as an MPEG-7 document."""
     picture = library.picture(id)
     name = None if isinstance(picture, Upload) else picture.path
-    document = lookalike.to_xml(_descriptions(library, id), name)
+    document = to_xml(_descriptions(library, id), name)
     headers = {"content-disposition": f'attachment; filename="picture-{id}.xml"'}
     return Response(document, media_type="application/xml", headers=headers)
 

@@ -48,6 +48,8 @@ class Groups(Model):
     total: int
     stale: int
     """Likely copies that were passed over because their files have changed or vanished."""
+    left_out: int
+    """Pictures that lack a descriptor, among which only equal bytes are found."""
 
 
 class Mark(Model):
@@ -83,6 +85,7 @@ def duplicates(asked: Annotated[GroupsRequest, Query()], library: Served) -> Gro
         ],
         total=len(groups),
         stale=groups.stale,
+        left_out=groups.left_out,
     )
 
 

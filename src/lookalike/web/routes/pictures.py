@@ -1,13 +1,16 @@
 """Browsing, uploading and showing pictures."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
+from PIL import Image
 from pydantic import Field
 
 from lookalike import Entry, figures
 from lookalike.images.decode import LOADER_VERSION, WORKING_SIZE
+from lookalike.images.sources import ImageSource
 from lookalike.web import limits
 from lookalike.web.library import Served
 from lookalike.web.models import Conditions, Page, Picture, version_of
@@ -18,7 +21,7 @@ from lookalike.web.uploads import Upload
 router = APIRouter(tags=["Pictures"])
 
 _THUMBNAIL_SIDE = 512
-_FIGURES = {
+_FIGURES: dict[str, Callable[[ImageSource], Image.Image]] = {
     "frcfe": partial(figures.reduced, descriptor="frcfe"),
     "gla": partial(figures.reduced, descriptor="gla"),
     "cld": figures.layout,
@@ -89,7 +92,7 @@ def figure(
 ) -> Response:
     """What a descriptor sees in the picture."""
     source = library.picture(id)
-    drawn = _FIGURES[descriptor](pixels_of(source, WORKING_SIZE))  # type: ignore[operator]
+    drawn = _FIGURES[descriptor](pixels_of(source, WORKING_SIZE))
     return _respond(png(drawn), "image/png", source, v)
 
 

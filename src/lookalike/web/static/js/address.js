@@ -1,6 +1,14 @@
 // The address holds the search, so that Back and bookmarks work. Views draw what it says.
 
-export const FILTERS = ["folder", "types", "min_width", "min_height", "orientation", "taken_from", "taken_until"];
+export const FILTERS = [
+  "folder",
+  "types",
+  "min_width",
+  "min_height",
+  "orientation",
+  "taken_from",
+  "taken_until",
+];
 
 /** The current settings, each as text. */
 export let state = read();
@@ -12,7 +20,8 @@ function read() {
   return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 }
 
-const withoutBlanks = (settings) => Object.fromEntries(Object.entries(settings).filter(([, value]) => value));
+const withoutBlanks = (settings) =>
+  Object.fromEntries(Object.entries(settings).filter(([, value]) => value));
 const pick = (names) => withoutBlanks(Object.fromEntries(names.map((name) => [name, state[name]])));
 
 export const hrefOf = (settings) =>

@@ -30,5 +30,11 @@ export async function follow(indexing) {
 
 function lookAgain(delay) {
   clearTimeout(timer);
-  timer = setTimeout(() => api("indexing").then(follow).catch(() => lookAgain(IDLE_MS)), delay);
+  timer = setTimeout(
+    () =>
+      api("indexing")
+        .then(follow)
+        .catch(() => lookAgain(IDLE_MS)),
+    delay,
+  );
 }

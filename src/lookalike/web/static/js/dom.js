@@ -9,7 +9,8 @@ export function h(selector, { style = {}, ...attributes } = {}, ...children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name.startsWith("aria-")) element.setAttribute(name, value);
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+    else if (value !== false && value != null)
+      element.setAttribute(name, value === true ? "" : value);
   }
   return fill(element, children);
 }
@@ -47,7 +48,11 @@ export const button = (text, onclick, more = {}) =>
   h("button", { type: "button", onclick, ...more }, text);
 
 export const iconButton = (name, label, onclick, more = {}) =>
-  h("button.icon", { type: "button", "aria-label": label, title: label, onclick, ...more }, icon(name));
+  h(
+    "button.icon",
+    { type: "button", "aria-label": label, title: label, onclick, ...more },
+    icon(name),
+  );
 
 export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);
 
@@ -104,4 +109,9 @@ export function onDrag(element, start) {
 }
 
 /** The direction of each arrow key. */
-export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+export const ARROWS = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};

@@ -10,7 +10,8 @@ export const clearFilters = () => change(Object.fromEntries(FILTERS.map((name) =
 export function filtersMenu() {
   const setter = (name) => (value) => change({ [name]: value.trim() });
   const typed = (name) => ({ name, onchange: (event) => setter(name)(event.target.value) });
-  const pixels = (name) => h("input", { type: "number", min: 0, placeholder: "Pixels", ...typed(name) });
+  const pixels = (name) =>
+    h("input", { type: "number", min: 0, placeholder: "Pixels", ...typed(name) });
   const day = (name, placeholder) => h("input", { placeholder, ...typed(name) });
   const choice = (name, choices) => select({ "": "Any", ...choices }, setter(name), { name });
   const types = Object.fromEntries(collection.info.types.map((type) => [type, type.toUpperCase()]));
@@ -19,7 +20,10 @@ export function filtersMenu() {
     { popover: "auto", id: "filters", role: "group", "aria-label": "Conditions" },
     field("In the folder", folderInput({ placeholder: "Anywhere", ...typed("folder") })),
     field("File type", choice("types", types)),
-    field("Shape", choice("orientation", { landscape: "Landscape", portrait: "Portrait", square: "Square" })),
+    field(
+      "Shape",
+      choice("orientation", { landscape: "Landscape", portrait: "Portrait", square: "Square" }),
+    ),
     field("Least width", pixels("min_width")),
     field("Least height", pixels("min_height")),
     field("Taken from", day("taken_from", "2019")),
@@ -27,11 +31,18 @@ export function filtersMenu() {
     button("Clear all", clearFilters),
   );
   const badge = h("span.badge");
-  const opener = h("button", { popovertarget: "filters", "aria-label": "Filters" }, icon("filter"), h("span.wide", {}, "Filters"), badge);
+  const opener = h(
+    "button",
+    { popovertarget: "filters", "aria-label": "Filters" },
+    icon("filter"),
+    h("span.wide", {}, "Filters"),
+    badge,
+  );
   const update = () => {
     opener.hidden = state.view === "duplicates";
     badge.textContent = Object.keys(filters()).length || "";
-    for (const control of menu.querySelectorAll("[name]")) control.value = state[control.name] ?? "";
+    for (const control of menu.querySelectorAll("[name]"))
+      control.value = state[control.name] ?? "";
   };
   return { element: [opener, menu], update };
 }

@@ -1,9 +1,11 @@
 // Values as people read them.
 
-export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const figure = (value) => String(Number(value.toPrecision(3)));
-export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+export const sentence = (text) =>
+  text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 export const nameOf = (picture) => picture.path.split(/[/\\]/).pop() || "Your picture";
 
 export function fileSize(bytes) {
@@ -38,4 +40,5 @@ const LABELS = {
 };
 
 /** The name of a method, a descriptor or a part of a similarity. */
-export const labelOf = (name) => LABELS[name] ?? (/[:+]/.test(name) ? name : sentence(name).slice(0, -1));
+export const labelOf = (name) =>
+  LABELS[name] ?? (/[:+]/.test(name) ? name : sentence(name).slice(0, -1));

@@ -18,9 +18,13 @@ export class Grid {
   /** `tile(item)` makes an element, `update(tile, item, position)` fills it, `onEnd` asks for more. */
   constructor(options) {
     this.#options = options;
-    this.element = h("ul.grid", { "aria-label": options.label, onkeydown: (event) => this.#move(event) });
+    this.element = h("ul.grid", {
+      "aria-label": options.label,
+      onkeydown: (event) => this.#move(event),
+    });
     new ResizeObserver(() => {
-      if (this.element.clientWidth !== this.#width) requestAnimationFrame(() => this.show(this.items));
+      if (this.element.clientWidth !== this.#width)
+        requestAnimationFrame(() => this.show(this.items));
     }).observe(this.element);
     addEventListener("scroll", () => this.#draw(), { passive: true });
     addEventListener("resize", () => this.#draw());
@@ -31,11 +35,17 @@ export class Grid {
     const focused = this.element.querySelector(".tile:focus-within")?.ariaPosInSet;
     this.items = items;
     this.#width = this.element.clientWidth;
-    this.#places = this.#width ? justify(items.map(({ picture }) => shapeOf(picture)), this.#width) : [];
+    this.#places = this.#width
+      ? justify(
+          items.map(({ picture }) => shapeOf(picture)),
+          this.#width,
+        )
+      : [];
     const last = this.#places.at(-1);
     this.element.style.height = `${last ? last.top + last.height : 0}px`;
     this.#draw();
-    if (focused && !this.element.matches(":focus-within")) this.#focus(focused - 1, { preventScroll: true });
+    if (focused && !this.element.matches(":focus-within"))
+      this.#focus(focused - 1, { preventScroll: true });
   }
 
   #focus(position, options) {
@@ -52,7 +62,11 @@ export class Grid {
       const item = this.items[position];
       const { left, top, width, height } = this.#places[position];
       const tile = this.#tiles.get(item.picture.id) ?? this.#options.tile(item);
-      Object.assign(tile.style, { translate: `${left}px ${top}px`, width: `${width}px`, height: `${height}px` });
+      Object.assign(tile.style, {
+        translate: `${left}px ${top}px`,
+        width: `${width}px`,
+        height: `${height}px`,
+      });
       tile.ariaPosInSet = position + 1;
       tile.ariaSetSize = this.items.length;
       this.#options.update?.(tile, item, position);
@@ -72,7 +86,10 @@ export class Grid {
     const here = this.#places[from];
     const middle = here.left + here.width / 2;
     const inRowAt = (y) =>
-      firstWhere(this.#places, (p) => p.top > y || (p.top + p.height > y && p.left + p.width > middle));
+      firstWhere(
+        this.#places,
+        (p) => p.top > y || (p.top + p.height > y && p.left + p.width > middle),
+      );
     const to = {
       ArrowLeft: () => from - 1,
       ArrowRight: () => from + 1,
@@ -87,9 +104,9 @@ export class Grid {
 
 /** A place for each shape, in rows that fill the width. */
 function justify(shapes, width) {
-  const aim = width < 700 ? 125 : 180;
+  const aim = width < 700 ? 125 : 165;
   const places = [];
-  for (let start = 0, top = 0; start < shapes.length; ) {
+  for (let start = 0, top = 0; start < shapes.length;) {
     let [stop, sum, height] = [start, 0, Infinity];
     while (stop < shapes.length && height > aim * 1.15) {
       sum += shapes[stop++];

@@ -25,19 +25,35 @@ export function header() {
     bar.hidden = !isIndexing();
     if (total) bar.value = done / total;
     else bar.removeAttribute("value");
-    count.textContent = isIndexing() ? `Indexing ${total ? Math.floor((100 * done) / total) + "%" : "…"}` : "Folders";
+    count.textContent = isIndexing()
+      ? `Indexing ${total ? Math.floor((100 * done) / total) + "%" : "…"}`
+      : "Folders";
   };
   collection.addEventListener("progress", showProgress);
   showProgress();
   const element = h(
     "header.top",
     {},
-    h("a.brand", { href: "#" }, h("img", { src: "static/icon.svg", alt: "" }), h("h1", {}, "Lookalike")),
-    h("nav", { "aria-label": "Views" }, tabs.map(([, link]) => link)),
+    h(
+      "a.brand",
+      { href: "#" },
+      h("img", { src: "static/icon.svg", alt: "" }),
+      h("h1", {}, "Lookalike"),
+    ),
+    h(
+      "nav",
+      { "aria-label": "Views" },
+      tabs.map(([, link]) => link),
+    ),
     h(
       "div.tools",
       {},
-      h("button.primary", { onclick: chooseFile, "aria-label": "Search by a picture" }, icon("picture"), h("span.wide", {}, "Search by a picture")),
+      h(
+        "button.primary",
+        { onclick: chooseFile, "aria-label": "Search by a picture" },
+        icon("picture"),
+        h("span.wide", {}, "Search by a picture"),
+      ),
       filters.element,
       h("button", { onclick: openFolders, "aria-label": "Folders" }, icon("folder"), count),
       iconButton("theme", "Light or dark", switchTheme),

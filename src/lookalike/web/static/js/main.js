@@ -44,7 +44,12 @@ function start() {
 }
 
 function refusal(error) {
-  if (error.status !== 401) return notice("The page cannot start", error.message, button("Try again", () => location.reload()));
+  if (error.status !== 401)
+    return notice(
+      "The page cannot start",
+      error.message,
+      button("Try again", () => location.reload()),
+    );
   const token = field("Token", h("input", { name: "token", type: "password", required: true }));
   return notice(
     "This page needs its key",

@@ -12,7 +12,11 @@ export function tile(picture, grid, { canJudge = false } = {}) {
   const name = nameOf(picture);
   // Tab goes from picture to picture. Each action has its own key.
   const action = (kind, label, key, act) =>
-    iconButton(kind, label, act, { tabindex: -1, "aria-keyshortcuts": key, title: `${label} (${key})` });
+    iconButton(kind, label, act, {
+      tabindex: -1,
+      "aria-keyshortcuts": key,
+      title: `${label} (${key})`,
+    });
   const actions = [
     canJudge && action("good", "Good hit", "G", () => judge("like", picture)),
     canJudge && action("close", "Bad hit", "B", () => judge("unlike", picture)),

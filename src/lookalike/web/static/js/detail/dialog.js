@@ -1,20 +1,34 @@
 // One picture in detail, beside the query if there is one.
 
-import { adjust, change, fresh, hrefOf, state } from "../address.js";
+import { adjust, change, state } from "../address.js";
 import { api } from "../api.js";
 import { ARROWS, dialog, fill, h, iconButton, notice } from "../dom.js";
 import { nameOf } from "../format.js";
 import { sections } from "./sections.js";
 
 const element = dialog("detail", "Details");
-const [title, body, more] = [h("h2"), h("div.body"), h("a.button", {}, "More like this")];
+const [title, body] = [h("h2"), h("div.body")];
 const previous = iconButton("previous", "Previous", () => step(-1));
 const next = iconButton("next", "Next", () => step(1));
 let grid;
 let shown;
 
-fill(element, h("header", {}, title, more, previous, next, iconButton("close", "Close", () => element.close(), { autofocus: true })), body);
-element.addEventListener("keydown", (event) => !event.altKey && ARROWS[event.key]?.[0] && step(ARROWS[event.key][0]));
+fill(
+  element,
+  h(
+    "header",
+    {},
+    title,
+    previous,
+    next,
+    iconButton("close", "Close", () => element.close(), { autofocus: true }),
+  ),
+  body,
+);
+element.addEventListener(
+  "keydown",
+  (event) => !event.altKey && ARROWS[event.key]?.[0] && step(ARROWS[event.key][0]),
+);
 element.addEventListener("close", () => {
   if (!state.detail || element.open) return;
   if (history.state?.isDetail) history.back();
@@ -53,7 +67,6 @@ export async function showDetail(offered) {
   next.ariaDisabled = !neighbour(1);
   if (key === shown) return;
   shown = key;
-  more.href = hrefOf(fresh({ view: "search", picture: state.detail }));
   if (!element.open) {
     fill(title, "Details");
     fill(body, h("p.notice", {}, "Reading the descriptors…"));

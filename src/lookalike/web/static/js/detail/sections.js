@@ -9,7 +9,8 @@ import { thresholds } from "./thresholds.js";
 const EDGE_TYPES = ["vertical", "horizontal", "45°", "135°", "no direction"];
 const COPIED_MS = 1200;
 
-const figureOf = (picture, name) => imageOf(picture, `figures/${name}`, { alt: `${labelOf(name)} of ${nameOf(picture)}` });
+const figureOf = (picture, name) =>
+  imageOf(picture, `figures/${name}`, { alt: `${labelOf(name)} of ${nameOf(picture)}` });
 
 function swatch({ color, share }) {
   const text = h("code", { "aria-live": "polite" }, color);
@@ -23,29 +24,53 @@ function swatch({ color, share }) {
     }
   };
   const dot = h("span.dot", { style: { background: color } });
-  return h("button.hex", { onclick: copy, title: `Copy ${color}` }, dot, text, h("small", {}, percent(share)));
+  return h(
+    "button.hex",
+    { onclick: copy, title: `Copy ${color}` },
+    dot,
+    text,
+    h("small", {}, percent(share)),
+  );
 }
 
 function palette(colors) {
   const total = colors.reduce((sum, { share }) => sum + share, 0);
-  const wanted = colors.map(({ color, share }) => `${color.slice(1)}:${Math.floor(100 * share)}`).join();
-  const parts = colors.map(({ color, share }) => h("span", { style: { background: color, width: `${(100 * share) / total}%` } }));
+  const wanted = colors
+    .map(({ color, share }) => `${color.slice(1)}:${Math.floor(100 * share)}`)
+    .join();
+  const parts = colors.map(({ color, share }) =>
+    h("span", { style: { background: color, width: `${(100 * share) / total}%` } }),
+  );
   const label = "Search by these colours";
   return [
-    h("a.mix", { href: hrefOf(fresh({ view: "colors", colors: wanted })), title: label, "aria-label": label }, parts),
+    h(
+      "a.mix",
+      {
+        href: hrefOf(fresh({ view: "colors", colors: wanted })),
+        title: label,
+        "aria-label": label,
+      },
+      parts,
+    ),
     h("div.hexes", {}, colors.map(swatch)),
   ];
 }
 
 const bar = (label, share, text) =>
-  h("div.measure", {}, h("span", {}, label), h("span.track", {}, h("span", { style: { width: percent(Math.min(1, share)) } })), h("span.value", {}, text));
+  h(
+    "div.measure",
+    {},
+    h("span", {}, label),
+    h("span.track", {}, h("span", { style: { width: percent(Math.min(1, share)) } })),
+    h("span.value", {}, text),
+  );
 
 function similarity({ similarity, distance, parts }) {
   return h(
     "section",
     {},
     h("h3", {}, `${percent(similarity)} alike`),
-    h("p.hint", {}, `At a distance of ${figure(distance)}. Unrelated photographs get about 50%. It is made up of:`),
+    h("p.hint", {}, `At a distance of ${figure(distance)}. The score is made up of:`),
     Object.entries(parts).map(([name, part]) => bar(labelOf(name), part, percent(part))),
   );
 }
@@ -56,7 +81,13 @@ function distances(gaps) {
     {},
     h("h3", {}, "Distance by descriptor"),
     h("p.hint", {}, "Shorter is closer. The line marks unrelated photographs."),
-    h("div.against-typical", {}, gaps.map((gap) => bar(labelOf(gap.descriptor), gap.distance / gap.typical / 2, figure(gap.distance)))),
+    h(
+      "div.against-typical",
+      {},
+      gaps.map((gap) =>
+        bar(labelOf(gap.descriptor), gap.distance / gap.typical / 2, figure(gap.distance)),
+      ),
+    ),
   );
 }
 
@@ -70,7 +101,17 @@ function portrait({ picture }, role) {
       {},
       h("strong", {}, role && h("span.tag", {}, role), nameOf(picture)),
       h("small.path", {}, picture.path),
-      h("small", {}, factsOf(picture), " · ", h("a", { href: `api/pictures/${picture.id}/mpeg7`, download: `${nameOf(picture)}.xml` }, "MPEG-7 XML")),
+      h("small", {}, factsOf(picture)),
+      h(
+        "span.links",
+        {},
+        h("a", { href: hrefOf(fresh({ view: "search", picture: picture.id })) }, "More like this"),
+        h(
+          "a",
+          { href: `api/pictures/${picture.id}/mpeg7`, download: `${nameOf(picture)}.xml` },
+          "MPEG-7 XML",
+        ),
+      ),
     ),
   );
 }
@@ -78,27 +119,46 @@ function portrait({ picture }, role) {
 export async function sections(subjects, hit) {
   const isPair = subjects.length === 2;
   const [first, second] = subjects.map(({ picture }) => picture.id);
-  const [gaps, bands] = await Promise.all([isPair && api(`pictures/${first}/distances/${second}`), thresholds(subjects)]);
+  const [gaps, bands] = await Promise.all([
+    isPair && api(`pictures/${first}/distances/${second}`),
+    thresholds(subjects),
+  ]);
   const side = (name, note, content = () => []) =>
     h(
       "section",
       {},
       h("h3", {}, labelOf(name)),
       h("p.hint", {}, note),
-      h("div.pair", {}, subjects.map((each) => h("div.plate", {}, figureOf(each.picture, name), content(each)))),
+      h(
+        "div.pair",
+        {},
+        subjects.map((each) => h("div.plate", {}, figureOf(each.picture, name), content(each))),
+      ),
     );
-  const colors = (name, note) => side(name, note, ({ palettes }) => palettes[name] && palette(palettes[name]));
+  const colors = (name, note) =>
+    side(name, note, ({ palettes }) => palettes[name] && palette(palettes[name]));
   return [
-    h("div.pair", {}, subjects.map((each, position) => portrait(each, isPair && ["Query", "Hit"][position]))),
+    h(
+      "div.pair",
+      {},
+      subjects.map((each, position) => portrait(each, isPair && ["Query", "Hit"][position])),
+    ),
+    h("div.sections", {}, [hit?.parts && similarity(hit), gaps && distances(gaps)]),
     h("div.sections", {}, [
-      hit?.parts && similarity(hit),
-      gaps && distances(gaps),
-    ]),
-    h("div.sections", {}, [
-      colors("frcfe", "Each pixel takes the nearest of 38 fixed colours. The largest eight are kept."),
+      colors(
+        "frcfe",
+        "Each pixel takes the nearest of 38 fixed colours. The largest eight are kept.",
+      ),
       colors("gla", "Up to eight colours, found by clustering the picture’s own."),
       side("cld", "The mean colours of an 8 × 8 grid, which the descriptor transforms."),
-      side("ehd", h("span.legend", {}, EDGE_TYPES.map((type) => h("span", {}, type)))),
+      side(
+        "ehd",
+        h(
+          "span.legend",
+          {},
+          EDGE_TYPES.map((type) => h("span", {}, type)),
+        ),
+      ),
     ]),
     bands,
   ];

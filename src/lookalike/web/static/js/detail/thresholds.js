@@ -8,8 +8,20 @@ import { figure } from "../format.js";
 import { parseTerm } from "../panels/method.js";
 
 const TESTS = [
-  { field: "match_ratio", option: "color_tolerance", label: "Match ratio", own: "MR", query: "CTh" },
-  { field: "match_weight", option: "edge_tolerance", label: "Match weight", own: "MW", query: "ETh" },
+  {
+    field: "match_ratio",
+    option: "color_tolerance",
+    label: "Match ratio",
+    own: "MR",
+    query: "CTh",
+  },
+  {
+    field: "match_weight",
+    option: "edge_tolerance",
+    label: "Match weight",
+    own: "MW",
+    query: "ETh",
+  },
 ];
 
 function gauge(test, tolerance, [query, hit]) {
@@ -20,7 +32,12 @@ function gauge(test, tolerance, [query, hit]) {
   return h(
     "div.gauge",
     {},
-    h("p.spread", {}, h("strong", {}, test.label), hit && h(`span.${verdict}`, {}, `${test.own} ${figure(value)}: ${verdict}`)),
+    h(
+      "p.spread",
+      {},
+      h("strong", {}, test.label),
+      hit && h(`span.${verdict}`, {}, `${test.own} ${figure(value)}: ${verdict}`),
+    ),
     h(
       "div.scale",
       { "aria-hidden": true },
@@ -32,16 +49,31 @@ function gauge(test, tolerance, [query, hit]) {
 }
 
 export async function thresholds(subjects) {
-  if (!subjects.every((subject) => TESTS.every(({ field }) => subject[field] !== null))) return null;
+  if (!subjects.every((subject) => TESTS.every(({ field }) => subject[field] !== null)))
+    return null;
   const { options } = parseTerm(state.method ?? "");
-  const tolerances = TESTS.map(({ option }) => Number(options[option] ?? collection.info.tolerances[option]));
-  const method = ["threshold", ...TESTS.map(({ option }, i) => `${option}=${tolerances[i]}`)].join(":");
-  const { counts } = await api("search", { body: { ...filters(), picture: subjects[0].picture.id, method, k: 1 } });
+  const tolerances = TESTS.map(({ option }) =>
+    Number(options[option] ?? collection.info.tolerances[option]),
+  );
+  const method = ["threshold", ...TESTS.map(({ option }, i) => `${option}=${tolerances[i]}`)].join(
+    ":",
+  );
+  const { counts } = await api("search", {
+    body: { ...filters(), picture: subjects[0].picture.id, method, k: 1 },
+  });
   return h(
     "section",
     {},
     h("h3", {}, "Thresholds"),
-    h("p.hint", {}, `With both tests, ${subjects[1] ? "the query" : "this picture"} has ${counts.accepted.toLocaleString()} accepted and ${counts.rejected.toLocaleString()} rejected.`),
-    h("div.sections", {}, TESTS.map((test, i) => gauge(test, tolerances[i], subjects))),
+    h(
+      "p.hint",
+      {},
+      `Pictures within both bands are accepted: ${counts.accepted.toLocaleString()} accepted, ${counts.rejected.toLocaleString()} rejected.`,
+    ),
+    h(
+      "div.sections",
+      {},
+      TESTS.map((test, i) => gauge(test, tolerances[i], subjects)),
+    ),
   );
 }

@@ -9,8 +9,15 @@ import { swatches } from "./swatches.js";
 
 const UNSTATED_WIDTH = 20;
 
-const read = () => listOf(state.colors).map((text) => ({ hex: text.split(":")[0], share: Number(text.split(":")[1] ?? 0) }));
-const spell = (colors) => ({ colors: colors.map(({ hex, share }) => (share ? `${hex}:${share}` : hex)).join(), like: "" });
+const read = () =>
+  listOf(state.colors).map((text) => ({
+    hex: text.split(":")[0],
+    share: Number(text.split(":")[1] ?? 0),
+  }));
+const spell = (colors) => ({
+  colors: colors.map(({ hex, share }) => (share ? `${hex}:${share}` : hex)).join(),
+  like: "",
+});
 const total = (colors) => colors.reduce((sum, { share }) => sum + share, 0);
 
 function add(color) {
@@ -25,15 +32,41 @@ function add(color) {
 function resize(position, share) {
   const colors = read();
   const scale = Math.min(1, (100 - share) / (total(colors) - colors[position].share || 1));
-  adjust(spell(colors.map((color, i) => ({ ...color, share: i === position ? share : Math.floor(color.share * scale) }))));
+  adjust(
+    spell(
+      colors.map((color, i) => ({
+        ...color,
+        share: i === position ? share : Math.floor(color.share * scale),
+      })),
+    ),
+  );
 }
 
 function row({ hex }, position) {
   const put = (...others) => change(spell(read().toSpliced(position, 1, ...others)));
-  const share = slider(`#${hex}`, { min: 0, max: 100, step: 5 }, (value) => (value ? `${value}%` : "any share"), (value) => resize(position, value));
+  const share = slider(
+    `#${hex}`,
+    { min: 0, max: 100, step: 5 },
+    (value) => (value ? `${value}%` : "any share"),
+    (value) => resize(position, value),
+  );
   const onchange = (event) => put({ ...read()[position], hex: event.target.value.slice(1) });
-  const well = h("input.well", { type: "color", value: `#${hex}`, "aria-label": `Change #${hex}`, onchange });
-  return { set: share.set, element: h("div.color-row", {}, well, share.element, iconButton("close", `Remove #${hex}`, () => put())) };
+  const well = h("input.well", {
+    type: "color",
+    value: `#${hex}`,
+    "aria-label": `Change #${hex}`,
+    onchange,
+  });
+  return {
+    set: share.set,
+    element: h(
+      "div.color-row",
+      {},
+      well,
+      share.element,
+      iconButton("close", `Remove #${hex}`, () => put()),
+    ),
+  };
 }
 
 export function colorsPanel() {
@@ -45,17 +78,36 @@ export function colorsPanel() {
     const colors = read();
     if (shown !== (shown = colors.map(({ hex }) => hex).join())) {
       rows = colors.map(row);
-      fill(list, rows.map(({ element }) => element));
+      fill(
+        list,
+        rows.map(({ element }) => element),
+      );
     }
     colors.forEach(({ share }, position) => rows[position].set(share));
-    fill(bar, colors.map(({ hex, share }) => h("span", { style: { background: `#${hex}`, width: `${share || UNSTATED_WIDTH}%` } })));
+    fill(
+      bar,
+      colors.map(({ hex, share }) =>
+        h("span", { style: { background: `#${hex}`, width: `${share || UNSTATED_WIDTH}%` } }),
+      ),
+    );
   }
 
   function search(conditions) {
-    const colors = Object.fromEntries(read().map(({ hex, share }) => [`#${hex}`, share / 100 || null]));
+    const colors = Object.fromEntries(
+      read().map(({ hex, share }) => [`#${hex}`, share / 100 || null]),
+    );
     return state.colors && ((k) => api("search/colors", { body: { ...conditions, colors, k } }));
   }
 
-  const invitation = ["Pick a colour or a few", "Then slide each one to say how much of the picture it should fill."];
-  return { element: [h("h2", {}, "Search by colours"), swatches(add), bar, list], title: "Colours", update, search, invitation };
+  const invitation = [
+    "Pick a colour or a few",
+    "Then slide each one to say how much of the picture it should fill.",
+  ];
+  return {
+    element: [h("h2", {}, "Search by colours"), swatches(add), bar, list],
+    title: "Colours",
+    update,
+    search,
+    invitation,
+  };
 }

@@ -16,7 +16,8 @@ export function parseTerm(text) {
   return { name, options: Object.fromEntries(options.map((option) => option.split("="))) };
 }
 
-const spell = ({ name, options }) => [name, ...Object.entries(options).map((pair) => pair.join("="))].join(":");
+const spell = ({ name, options }) =>
+  [name, ...Object.entries(options).map((pair) => pair.join("="))].join(":");
 const current = () => state.method ?? "combined";
 const kindOf = (method) => (/\+|:weight=/.test(method) ? MIX : parseTerm(method).name);
 const times = (weight) => (weight ? `× ${weight}` : "off");
@@ -32,7 +33,10 @@ function optionSlider(label, option, usual, range, format) {
 function mixSlider(name) {
   const terms = () => current().split("+").map(parseTerm);
   const control = slider(labelOf(name), WEIGHT, times, (weight) => {
-    const own = { name, options: { ...terms().find((term) => term.name === name)?.options, weight } };
+    const own = {
+      name,
+      options: { ...terms().find((term) => term.name === name)?.options, weight },
+    };
     adjust({ method: [...terms().filter((term) => term.name !== name), own].map(spell).join("+") });
   });
   const read = () => {
@@ -45,18 +49,30 @@ function mixSlider(name) {
 function slidersFor(kind) {
   const { tolerances, descriptors } = collection.info;
   const tolerance = (label, option) =>
-    optionSlider(label, option, tolerances[option], { min: 0, max: figure(5 * tolerances[option]), step: figure(tolerances[option] / 20) }, (value) => `± ${figure(value)}`);
+    optionSlider(
+      label,
+      option,
+      tolerances[option],
+      { min: 0, max: figure(5 * tolerances[option]), step: figure(tolerances[option] / 20) },
+      (value) => `± ${figure(value)}`,
+    );
   if (kind === MIX) return MIXABLE.filter((name) => descriptors.includes(name)).map(mixSlider);
-  if (kind === "combined") return ["color", "texture", "layout"].map((part) => optionSlider(labelOf(part), part, 1, WEIGHT, times));
+  if (kind === "combined")
+    return ["color", "texture", "layout"].map((part) =>
+      optionSlider(labelOf(part), part, 1, WEIGHT, times),
+    );
   return [
-    ["threshold", "threshold-cld"].includes(kind) && tolerance("Colour tolerance", "color_tolerance"),
+    ["threshold", "threshold-cld"].includes(kind) &&
+      tolerance("Colour tolerance", "color_tolerance"),
     ["threshold", "threshold-ehd"].includes(kind) && tolerance("Edge tolerance", "edge_tolerance"),
   ].filter(Boolean);
 }
 
 export function methodPanel() {
   const methods = Object.fromEntries(collection.info.methods.map((name) => [name, labelOf(name)]));
-  const first = select({ ...methods, [MIX]: "Your own mix" }, (name) => change({ method: name === MIX ? FIRST_MIX : name }));
+  const first = select({ ...methods, [MIX]: "Your own mix" }, (name) =>
+    change({ method: name === MIX ? FIRST_MIX : name }),
+  );
   const second = select({ "": "Nothing", ...methods }, (versus) => change({ versus }));
   const settings = h("div.stack");
   let kind;
@@ -66,7 +82,10 @@ export function methodPanel() {
     if (kind !== kindOf(current())) {
       first.value = kind = kindOf(current());
       sliders = slidersFor(kind);
-      fill(settings, sliders.map(({ element }) => element));
+      fill(
+        settings,
+        sliders.map(({ element }) => element),
+      );
     }
     for (const { set, read } of sliders) set(read());
     second.value = parseTerm(state.versus ?? "").name;

@@ -27,18 +27,23 @@ export function picturePanel() {
 
   // Boxes are left, top, right and bottom: from 0 to 1 here, and in pixels in the address.
   const side = (edge) => (edge % 2 ? picture.height : picture.width);
-  const current = () => state.region && listOf(state.region).map((value, edge) => value / side(edge));
+  const current = () =>
+    state.region && listOf(state.region).map((value, edge) => value / side(edge));
 
   function drawBox(edges) {
     box.hidden = whole.hidden = !edges;
     hint.hidden = Boolean(edges) || !picture.has_pixels;
     const [left, top, right, bottom] = edges || [];
-    if (edges) box.style.inset = [top, 1 - right, 1 - bottom, left].map((part) => `${100 * part}%`).join(" ");
+    if (edges)
+      box.style.inset = [top, 1 - right, 1 - bottom, left]
+        .map((part) => `${100 * part}%`)
+        .join(" ");
   }
 
   function commit(edges) {
     const isUsable = edges && edges[2] - edges[0] > LEAST_SIDE && edges[3] - edges[1] > LEAST_SIDE;
-    if (isUsable && picture.has_pixels) change({ region: edges.map((part, edge) => Math.round(part * side(edge))).join() });
+    if (isUsable && picture.has_pixels)
+      change({ region: edges.map((part, edge) => Math.round(part * side(edge))).join() });
     else drawBox(current());
   }
 
@@ -47,13 +52,18 @@ export function picturePanel() {
     if (!arrow || !picture || event.altKey) return;
     event.preventDefault();
     const moved = (part, edge) => part + (event.shiftKey && edge < 2 ? 0 : STEP * arrow[edge % 2]);
-    commit((current() || [0.25, 0.25, 0.75, 0.75]).map(moved).map((part) => Math.min(1, Math.max(0, part))));
+    commit(
+      (current() || [0.25, 0.25, 0.75, 0.75])
+        .map(moved)
+        .map((part) => Math.min(1, Math.max(0, part))),
+    );
   }
 
   onDrag(frame, ([x0, y0]) => {
     let edges;
     return {
-      move: ([x, y]) => drawBox((edges = [Math.min(x0, x), Math.min(y0, y), Math.max(x0, x), Math.max(y0, y)])),
+      move: ([x, y]) =>
+        drawBox((edges = [Math.min(x0, x), Math.min(y0, y), Math.max(x0, x), Math.max(y0, y)])),
       end: () => commit(edges),
     };
   });
@@ -69,12 +79,22 @@ export function picturePanel() {
       if (!picture) return;
       frame.style.setProperty("--shape", picture.width / picture.height || 1.5);
       fill(frame, imageOf(picture, "image", { side: 800 }), box);
-      fill(about, h("h2", { title: picture.path }, nameOf(picture)), h("small", {}, factsOf(picture)));
+      fill(
+        about,
+        h("h2", { title: picture.path }, nameOf(picture)),
+        h("small", {}, factsOf(picture)),
+      );
     }
     drawBox(current());
   }
 
-  const query = h("div.query", { hidden: true }, frame, about, h("p.hint.spread", {}, hint, whole, details));
+  const query = h(
+    "div.query",
+    { hidden: true },
+    frame,
+    about,
+    h("p.hint.spread", {}, hint, whole, details),
+  );
   const invitation = ["No picture to search by", "Drop, paste or choose one."];
-  return { element: [query, method.element], title: "More like this", update, invitation };
+  return { element: query, settings: method.element, title: "More like this", update, invitation };
 }

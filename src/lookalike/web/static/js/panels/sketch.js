@@ -32,7 +32,8 @@ export function sketchPanel() {
 
   function choose(changes) {
     Object.assign(brush, changes);
-    for (const swatch of palette.querySelectorAll("button")) swatch.ariaPressed = swatch.value === `#${brush.color}`;
+    for (const swatch of palette.querySelectorAll("button"))
+      swatch.ariaPressed = swatch.value === `#${brush.color}`;
     eraser.ariaPressed = brush.color === ERASER;
     size.set(brush.width);
     moveBrush(spot);
@@ -40,7 +41,9 @@ export function sketchPanel() {
 
   function moveBrush(point) {
     spot = point;
-    const [left, top, width] = [spot[0] / WIDTH, spot[1] / HEIGHT, brush.width / WIDTH].map((part) => `${100 * part}%`);
+    const [left, top, width] = [spot[0] / WIDTH, spot[1] / HEIGHT, brush.width / WIDTH].map(
+      (part) => `${100 * part}%`,
+    );
     Object.assign(ring.style, { left, top, width });
   }
 
@@ -48,13 +51,22 @@ export function sketchPanel() {
     const arrow = ARROWS[event.key];
     if (event.altKey || (!arrow && event.key !== " ")) return;
     event.preventDefault();
-    if (arrow) moveBrush([WIDTH, HEIGHT].map((side, i) => Math.min(side, Math.max(0, spot[i] + KEY_STEP * arrow[i]))));
+    if (arrow)
+      moveBrush(
+        [WIDTH, HEIGHT].map((side, i) =>
+          Math.min(side, Math.max(0, spot[i] + KEY_STEP * arrow[i])),
+        ),
+      );
     else change(settingsFor([...strokes(), { ...brush, points: [spot] }]));
   }
 
   const onCanvas = ([x, y]) => [Math.round(x * WIDTH), Math.round(y * HEIGHT)];
   canvas.addEventListener("pointermove", (event) =>
-    moveBrush(onCanvas([event.offsetX / canvas.clientWidth, event.offsetY / canvas.clientHeight]).map((n) => Math.max(0, n))),
+    moveBrush(
+      onCanvas([event.offsetX / canvas.clientWidth, event.offsetY / canvas.clientHeight]).map((n) =>
+        Math.max(0, n),
+      ),
+    ),
   );
   onDrag(canvas, (start) => {
     const points = [onCanvas(start)];
@@ -77,14 +89,24 @@ export function sketchPanel() {
   function search(conditions) {
     const painted = strokes();
     if (painted.every(({ color }) => color === ERASER)) return null;
-    return async (k) => api("search/sketch", { query: { ...conditions, k }, body: await toPng(painted) });
+    return async (k) =>
+      api("search/sketch", { query: { ...conditions, k }, body: await toPng(painted) });
   }
 
   choose({});
   return {
-    element: [h("h2", {}, "Search by a sketch"), h("div.easel", {}, canvas, ring), palette, size.element, h("div.buttons", {}, eraser, undo, clear)],
+    element: [
+      h("h2", {}, "Search by a sketch"),
+      h("div.easel", {}, canvas, ring),
+      palette,
+      size.element,
+      h("div.buttons", {}, eraser, undo, clear),
+    ],
     title: "Sketch",
-    invitation: ["Paint where the colours go", "Rough blobs do best. What you leave blank can be anything."],
+    invitation: [
+      "Paint where the colours go",
+      "Rough blobs do best. What you leave blank can be anything.",
+    ],
     update,
     search,
   };

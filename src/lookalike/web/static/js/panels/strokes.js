@@ -8,12 +8,18 @@ export const ERASER = "x";
 const twoDigits = (number) => number.toString(36).padStart(2, "0");
 
 export const spellStrokes = (strokes) =>
-  strokes.map(({ color, width, points }) => [color, width, points.flat().map(twoDigits).join("")].join(".")).join();
+  strokes
+    .map(({ color, width, points }) =>
+      [color, width, points.flat().map(twoDigits).join("")].join("."),
+    )
+    .join();
 
 export const readStrokes = (text) =>
   listOf(text).map((stroke) => {
     const [color, width, digits = ""] = stroke.split(".");
-    const points = (digits.match(/..../g) ?? []).map((pair) => pair.match(/../g).map((part) => parseInt(part, 36)));
+    const points = (digits.match(/..../g) ?? []).map((pair) =>
+      pair.match(/../g).map((part) => parseInt(part, 36)),
+    );
     return { color, width: Number(width), points };
   });
 

@@ -3,15 +3,40 @@
 import { h } from "../dom.js";
 
 const COLORS = {
-  Red: "#d12b2b", Orange: "#f08a24", Yellow: "#f5d033", Lime: "#8fc640", Green: "#2f7d32", Teal: "#1c9c9c",
-  Sky: "#7db8ea", Blue: "#2a5cc8", Navy: "#16224d", Purple: "#7b3fa8", Pink: "#ee86b4", Sand: "#dcbc8a",
-  Brown: "#75482a", Olive: "#6d7036", White: "#f7f7f7", Grey: "#8a8a8a", Black: "#111111",
+  Red: "#d12b2b",
+  Orange: "#f08a24",
+  Yellow: "#f5d033",
+  Lime: "#8fc640",
+  Green: "#2f7d32",
+  Teal: "#1c9c9c",
+  Sky: "#7db8ea",
+  Blue: "#2a5cc8",
+  Navy: "#16224d",
+  Purple: "#7b3fa8",
+  Pink: "#ee86b4",
+  Sand: "#dcbc8a",
+  Brown: "#75482a",
+  Olive: "#6d7036",
+  White: "#f7f7f7",
+  Grey: "#8a8a8a",
+  Black: "#111111",
 };
 
 export function swatches(onPick) {
   const named = Object.entries(COLORS).map(([name, color]) =>
-    h("button.swatch", { "aria-label": name, title: name, value: color, style: { background: color }, onclick: () => onPick(color) }),
+    h("button.swatch", {
+      "aria-label": name,
+      title: name,
+      value: color,
+      style: { background: color },
+      onclick: () => onPick(color),
+    }),
   );
-  const other = h("input.swatch", { type: "color", "aria-label": "Another colour", title: "Another colour", onchange: () => onPick(other.value) });
+  const other = h("input.swatch", {
+    type: "color",
+    "aria-label": "Another colour",
+    title: "Another colour",
+    onchange: () => onPick(other.value),
+  });
   return h("div.swatches", { role: "group", "aria-label": "Colours" }, named, other);
 }

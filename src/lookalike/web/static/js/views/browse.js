@@ -16,15 +16,35 @@ const isFiltered = () => Object.keys(filters()).length > 0;
 
 function emptyNotice() {
   const { folder, can_add_folders } = collection.info;
-  if (isIndexing()) return notice("Looking at your pictures", "They appear here as they are indexed.");
-  if (isFiltered()) return notice("No picture passes the filters", "Loosen them, or start again.", button("Clear the filters", clearFilters));
-  if (folder) return notice("No pictures here", `${folder} holds none that can be read.`, button("See the folder", openFolders));
-  if (!can_add_folders) return notice("The index is empty", "Run “lookalike index FOLDER” on the server’s machine.");
-  return notice("Start with a folder of pictures", "They are only read. Nothing is written beside them.", addFolderForm());
+  if (isIndexing())
+    return notice("Looking at your pictures", "They appear here as they are indexed.");
+  if (isFiltered())
+    return notice(
+      "No picture passes the filters",
+      "Loosen them, or start again.",
+      button("Clear the filters", clearFilters),
+    );
+  if (folder)
+    return notice(
+      "No pictures here",
+      `${folder} holds none that can be read.`,
+      button("See the folder", openFolders),
+    );
+  if (!can_add_folders)
+    return notice("The index is empty", "Run “lookalike index FOLDER” on the server’s machine.");
+  return notice(
+    "Start with a folder of pictures",
+    "They are only read. Nothing is written beside them.",
+    addFolderForm(),
+  );
 }
 
 export function browseView() {
-  const grid = new Grid({ label: "Pictures", tile: ({ picture }) => tile(picture, grid), onEnd: () => load() });
+  const grid = new Grid({
+    label: "Pictures",
+    tile: ({ picture }) => tile(picture, grid),
+    onEnd: () => load(),
+  });
   const [summary, message] = [h("p.summary"), h("div")];
   const element = h("section.browse", {}, summary, grid.element, message);
   let listing;
@@ -44,19 +64,29 @@ export function browseView() {
     } catch (error) {
       if (mine !== listing) return;
       grid.show(mine.items);
-      fill(message, notice("The pictures cannot be listed", error.message, button("Try again", restart)));
+      fill(
+        message,
+        notice("The pictures cannot be listed", error.message, button("Try again", restart)),
+      );
     }
   }
 
   function summarise() {
     const { pictures, skipped_count } = collection.info;
     const { last } = collection.indexing;
-    const count = isIndexing() ? progressText() : pictures && (isFiltered() ? "Filtered from " : "") + counted(pictures, "picture");
-    fill(summary, count && [
-      h("strong", {}, count),
-      h("span", {}, "Pick one for more like it, or drop or paste your own."),
-      skipped_count && button(`${counted(skipped_count, "file")} skipped`, openFolders, { class: "link" }),
-    ], last?.problem && button("Indexing did not finish", openFolders, { class: "link" }));
+    const count = isIndexing()
+      ? progressText()
+      : pictures && (isFiltered() ? "Filtered from " : "") + counted(pictures, "picture");
+    fill(
+      summary,
+      count && [
+        h("strong", {}, count),
+        h("span", {}, "Pick one for more like it, or drop or paste your own."),
+        skipped_count &&
+          button(`${counted(skipped_count, "file")} skipped`, openFolders, { class: "link" }),
+      ],
+      last?.problem && button("Indexing did not finish", openFolders, { class: "link" }),
+    );
   }
 
   const currentKey = () => JSON.stringify([filters(), collection.indexing.runs]);

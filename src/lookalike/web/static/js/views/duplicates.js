@@ -19,31 +19,63 @@ const RULES = {
 export function duplicatesView() {
   const level = select(LEVELS, (strictness) => change({ strictness }));
   const rule = select(RULES, (keep) => change({ keep }));
-  const [summary, list, foot] = [h("p.summary", { role: "status" }), h("div.groups"), h("div.foot")];
-  const bar = h("div.review-bar", {}, summary, field("Strictness", level), field("Best copy", rule));
+  const [summary, list, foot] = [
+    h("p.summary", { role: "status" }),
+    h("div.groups"),
+    h("div.foot"),
+  ];
+  const bar = h(
+    "div.review-bar",
+    {},
+    summary,
+    field("Strictness", level),
+    field("Best copy", rule),
+  );
   let shown;
 
   async function load(query, offset) {
     const key = shown;
     fill(foot, notice("Comparing pictures…", "A large collection can take a minute."));
     try {
-      const { groups, total, stale } = await api("duplicates", { query: { ...query, offset } });
+      const { groups, total, stale, left_out } = await api("duplicates", {
+        query: { ...query, offset },
+      });
       if (key !== shown) return;
       const end = offset + groups.length;
       list.append(...groups.map(groupCard));
       fill(
         summary,
         h("strong", {}, `${counted(total, "group")} of copies`),
-        h("span", {}, "Nothing is deleted here. Copies that you mark join the list of extras that “lookalike duplicates” prints."),
-        stale && h("span", {}, `${counted(stale, "changed file")} passed over: refresh the folders.`),
+        h(
+          "span",
+          {},
+          "Nothing is deleted here. Copies that you mark join the list that “lookalike duplicates --extras” prints.",
+        ),
+        left_out &&
+          h(
+            "span",
+            {},
+            `${counted(left_out, "picture")} compared by bytes only, for lack of a descriptor.`,
+          ),
+        stale &&
+          h("span", {}, `${counted(stale, "changed file")} passed over: refresh the folders.`),
       );
       fill(
         foot,
         !total && notice("No copies found", "A looser setting may find some."),
-        end < total && button(`Show more of the ${(total - end).toLocaleString()} left`, () => load(query, end)),
+        end < total &&
+          button(`Show more of the ${(total - end).toLocaleString()} left`, () => load(query, end)),
       );
     } catch (error) {
-      if (key === shown) fill(foot, notice("Copies cannot be listed", error.message, button("Try again", () => load(query, offset))));
+      if (key === shown)
+        fill(
+          foot,
+          notice(
+            "Copies cannot be listed",
+            error.message,
+            button("Try again", () => load(query, offset)),
+          ),
+        );
     }
   }
 

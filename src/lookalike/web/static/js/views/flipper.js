@@ -8,9 +8,24 @@ const SIDES = { fitted: 1200, zoomed: 8192 };
 
 export function flipper(onFlip) {
   const [sheet, counter] = [h("div.sheet"), h("span.value")];
-  const onkeydown = (event) => !event.altKey && ARROWS[event.key]?.[0] && onFlip(position + ARROWS[event.key][0]);
-  const stage = h("div.stage", { tabindex: 0, role: "group", "aria-label": "A copy. The left and right arrow keys flip.", onkeydown }, sheet);
-  const zoomer = slider("Zoom", { min: 1, max: 8, step: 0.5 }, (value) => `× ${value}`, (value) => look(value, centre));
+  const onkeydown = (event) =>
+    !event.altKey && ARROWS[event.key]?.[0] && onFlip(position + ARROWS[event.key][0]);
+  const stage = h(
+    "div.stage",
+    {
+      tabindex: 0,
+      role: "group",
+      "aria-label": "A copy. The left and right arrow keys flip.",
+      onkeydown,
+    },
+    sheet,
+  );
+  const zoomer = slider(
+    "Zoom",
+    { min: 1, max: 8, step: 0.5 },
+    (value) => `× ${value}`,
+    (value) => look(value, centre),
+  );
   let [zoom, centre, position, copy] = [1, [0.5, 0.5], 0, null];
   let wanted;
 
@@ -18,6 +33,7 @@ export function flipper(onFlip) {
     zoom = newZoom;
     centre = point.map((part) => Math.min(1 - 0.5 / zoom, Math.max(0.5 / zoom, part)));
     sheet.style.transform = `scale(${zoom}) translate(${centre.map((part) => `${100 * (0.5 - part)}%`)})`;
+    stage.classList.toggle("zoomed", zoom > 1);
     zoomer.set(zoom);
     load();
   }
@@ -40,7 +56,10 @@ export function flipper(onFlip) {
   });
   stage.addEventListener("dblclick", (event) => {
     const box = stage.getBoundingClientRect();
-    look(zoom > 1 ? 1 : 4, [(event.clientX - box.x) / box.width, (event.clientY - box.y) / box.height]);
+    look(zoom > 1 ? 1 : 4, [
+      (event.clientX - box.x) / box.width,
+      (event.clientY - box.y) / box.height,
+    ]);
   });
 
   function show(shown, at, count) {

@@ -18,17 +18,22 @@ export function groupCard(all) {
 
   function flip(position) {
     current = (position + copies.length) % copies.length;
-    if (current >= listed) return (listed = current + 1), draw();
+    if (current >= listed) return ((listed = current + 1), draw());
     viewer.show(copies[current], current, copies.length);
     list.querySelectorAll(".copy").forEach((row, i) => (row.ariaPressed = i === current));
   }
 
   async function mark(copy, box) {
-    const kept = copies.find((other) => other !== copy && !other.is_marked && other.picture.has_pixels);
+    const kept = copies.find(
+      (other) => other !== copy && !other.is_marked && other.picture.has_pixels,
+    );
     const path = `duplicates/extras/${copy.picture.id}`;
     try {
       if (box.checked && !kept) throw new Error("One copy has to stay.");
-      await api(path, box.checked ? { method: "PUT", body: { kept: kept.picture.id } } : { method: "DELETE" });
+      await api(
+        path,
+        box.checked ? { method: "PUT", body: { kept: kept.picture.id } } : { method: "DELETE" },
+      );
       copy.is_marked = box.checked;
     } catch (error) {
       box.checked = copy.is_marked;
@@ -43,19 +48,37 @@ export function groupCard(all) {
     await api("duplicates/verdicts", { body });
     for (const copy of leaving) copy.is_marked = false;
     draw(staying);
-    toast("Remembered as not duplicates.", () => api("duplicates/verdicts/undo", { body }).then(() => draw(before), complain));
+    toast("Remembered as not duplicates.", () =>
+      api("duplicates/verdicts/undo", { body }).then(() => draw(before), complain),
+    );
   }
 
   function row(copy, position) {
     const { picture, relation } = copy;
-    const box = h("input", { type: "checkbox", checked: copy.is_marked, disabled: !picture.has_pixels, onchange: () => mark(copy, box) });
-    const about = h("span", {}, h("strong", {}, h(position ? "span.tag" : "span.tag.best", {}, relation), nameOf(picture)), h("small", {}, factsOf(picture)), h("small.path", {}, picture.path));
+    const box = h("input", {
+      type: "checkbox",
+      checked: copy.is_marked,
+      disabled: !picture.has_pixels,
+      onchange: () => mark(copy, box),
+    });
+    const about = h(
+      "span",
+      {},
+      h("strong", {}, h(position ? "span.tag" : "span.tag.best", {}, relation), nameOf(picture)),
+      h("small", {}, factsOf(picture)),
+      h("small.path", {}, picture.path),
+    );
     const canLeave = position > 0 && copies.length > 2;
     return h(
       "li",
       {},
       h("button.copy", { onclick: () => flip(position) }, imageOf(picture), about),
-      h("div.decide", {}, h("label", {}, box, "Extra"), canLeave && button("Not a copy", () => part([copy]).catch(complain), { class: "link" })),
+      h(
+        "div.decide",
+        {},
+        h("label", {}, box, "Extra"),
+        canLeave && button("Not a copy", () => part([copy]).catch(complain), { class: "link" }),
+      ),
     );
   }
 
@@ -64,11 +87,30 @@ export function groupCard(all) {
     element.hidden = copies.length < 2;
     if (element.hidden) return;
     const rest = copies.length - listed;
-    const more = rest > 0 && h("li", {}, button(`${rest.toLocaleString()} more`, () => ((listed *= 4), draw())));
+    const more =
+      rest > 0 &&
+      h(
+        "li",
+        {},
+        button(`${rest.toLocaleString()} more`, () => ((listed *= 4), draw())),
+      );
     fill(list, copies.slice(0, listed).map(row), more);
     flip(Math.min(current, copies.length - 1));
   }
 
   draw();
-  return fill(element, viewer.element, h("div.stack", {}, list, h("div.buttons", {}, button("Not duplicates", () => part(copies).catch(complain)))));
+  return fill(
+    element,
+    viewer.element,
+    h(
+      "div.stack",
+      {},
+      list,
+      h(
+        "div.buttons",
+        {},
+        button("Not duplicates", () => part(copies).catch(complain)),
+      ),
+    ),
+  );
 }

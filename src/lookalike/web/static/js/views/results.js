@@ -11,10 +11,12 @@ import { Grid } from "../grid.js";
 import { showScore, tile } from "../tile.js";
 
 const FIRST_HITS = 60;
+const SCROLL_A_HIT = 20;
 
 function notesOn({ counts, left_out }) {
   return [
-    counts && `${counts.accepted.toLocaleString()} accepted, ${counts.rejected.toLocaleString()} rejected`,
+    counts &&
+      `${counts.accepted.toLocaleString()} accepted, ${counts.rejected.toLocaleString()} rejected`,
     counts?.color_threshold != null && `CTh ${figure(counts.color_threshold)}`,
     counts?.edge_threshold != null && `ETh ${figure(counts.edge_threshold)}`,
     left_out && `${counted(left_out, "picture")} left out, for lack of a descriptor`,
@@ -26,8 +28,13 @@ function notesOn({ counts, left_out }) {
 
 function nothingFound({ counts }) {
   if (counts?.rejected) return notice("Every picture was rejected", "Widen the tolerances.");
-  if (!Object.keys(filters()).length) return notice("Nothing to show", "The index holds no other picture yet.");
-  return notice("Nothing found", "No other picture passes the filters.", button("Clear the filters", clearFilters));
+  if (!Object.keys(filters()).length)
+    return notice("Nothing to show", "The index holds no other picture yet.");
+  return notice(
+    "Nothing found",
+    "No other picture passes the filters.",
+    button("Clear the filters", clearFilters),
+  );
 }
 
 export function resultsColumn() {
@@ -44,7 +51,11 @@ export function resultsColumn() {
 
   function present(search, hits, notes, more) {
     shown = { subject: search.subject, more };
-    fill(summary, hits.length && h("strong", {}, search.title || "Most alike first"), notes && h("span", {}, notes));
+    fill(
+      summary,
+      hits.length && h("strong", {}, search.title || "Most alike first"),
+      notes && h("span", {}, notes),
+    );
     grid.show(hits);
   }
 
@@ -57,11 +68,26 @@ export function resultsColumn() {
       const hits = results?.hits.filter(({ picture }) => !rejected.includes(picture.id)) ?? [];
       const most = collection.info.limits.k;
       fill(message, results ? !hits.length && nothingFound(results) : notice(...search.invitation));
-      present(search, hits, results && notesOn(results), results?.hits.length === k && k < most && Math.min(most, 3 * k));
+      const isReturn = !grid.items.length && history.state?.scrollY;
+      present(
+        search,
+        hits,
+        results && notesOn(results),
+        results?.hits.length === k && k < most && Math.min(most, 3 * k),
+      );
+      if (isReturn) scrollTo(0, history.state.scrollY);
       showDetail(grid);
     } catch (error) {
       const retry = button("Try again", () => load(wanted, FIRST_HITS));
-      fill(message, notice("That search did not work", error.message, retry, search.onReset && button("Use the default method", search.onReset)));
+      fill(
+        message,
+        notice(
+          "That search did not work",
+          error.message,
+          retry,
+          search.onReset && button("Use the default method", search.onReset),
+        ),
+      );
       present(search, []);
     }
     element.ariaBusy = null;
@@ -70,7 +96,9 @@ export function resultsColumn() {
   function show(search) {
     if (search.key === wanted?.key) return grid.show(grid.items);
     if (search.subject !== shown.subject) present(search, []);
-    const k = Math.min(Math.max(FIRST_HITS, scrollY && grid.items.length), collection.info.limits.k);
+    // Enough hits to reach the place that the user is at, or has come back to.
+    const depth = Math.max(scrollY, history.state?.scrollY ?? 0);
+    const k = Math.min(FIRST_HITS + Math.ceil(depth / SCROLL_A_HIT), collection.info.limits.k);
     load((wanted = search), k);
   }
 

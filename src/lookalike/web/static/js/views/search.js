@@ -9,14 +9,19 @@ import { judgedPanel } from "../panels/judged.js";
 import { resultsColumn } from "./results.js";
 
 /**
- * A panel has an `element`, a `title`, `update`, and `search(shared)`, which returns the request
+ * A panel has an `element`, a `title`, `update`, perhaps `settings`, and `search(shared)`, which returns the request
  * for the hits. Without a query it returns null, and its `invitation` is shown.
  */
 export function searchView(panel) {
   const judged = judgedPanel();
   const [first, second] = [resultsColumn(), resultsColumn()];
   const columns = h("div.columns", {}, first.element, second.element);
-  const element = h("div.search", {}, h("aside", { "aria-label": "Query" }, panel.element, judged.element), columns);
+  const element = h(
+    "div.search",
+    {},
+    h("aside", { "aria-label": "Query" }, panel.element, judged.element, panel.settings),
+    columns,
+  );
 
   function request(method) {
     const [like, unlike] = [listOf(state.like), listOf(state.unlike)];
@@ -34,12 +39,19 @@ export function searchView(panel) {
     const { detail, method = "combined", versus, ...query } = state;
     columns.classList.toggle("paired", isPaired);
     second.element.hidden = !isPaired;
-    for (const [column, name] of isPaired ? [[first, method], [second, versus]] : [[first, method]]) {
+    for (const [column, name] of isPaired
+      ? [
+          [first, method],
+          [second, versus],
+        ]
+      : [[first, method]]) {
       column.show({
         key: JSON.stringify([query, name, collection.indexing.runs]),
         subject: state.picture,
         request: request(name),
-        title: isPaired ? labelOf(name.includes("+") ? name : name.split(":")[0]) : state.like && "Refined by your marks",
+        title: isPaired
+          ? labelOf(name.includes("+") ? name : name.split(":")[0])
+          : state.like && "Refined by your marks",
         invitation: panel.invitation,
         onReset: state.method && (() => change({ method: "", versus: "" })),
       });
