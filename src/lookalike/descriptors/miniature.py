@@ -23,6 +23,7 @@ from lookalike.descriptors.base import (
     Vectors,
     integers,
 )
+from lookalike.errors import FormatError
 
 SUBJECT_CELLS, SCENE_CELLS, COLOR_CELLS = 24, 9, 3
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -127,6 +128,10 @@ class Miniature(Descriptor):
         for name in DTYPE.names or ():
             part = record[name]
             part.flat = integers(fields, _field(name), part.size, 0, np.iinfo(part.dtype).max)
+        for name in ("scene_box", "subject_box"):
+            starts, stops = record[name].reshape(2, 2).T
+            if (starts >= stops).any() or (stops > record["size"]).any():
+                raise FormatError(f"{_field(name)} is empty, or lies outside the picture")
         return record.tobytes()
 
 

@@ -34,6 +34,7 @@ def align(
 
     Each stage gives the cells a side to work at, and the correlation that a pair needs to go on.
     """
+    placements = placements.astype(np.float64)
     transposed = geometry.is_transposed(placements)
     moving = np.where(transposed[:, None, None], moving.swapaxes(1, 2), moving)
     lines = np.stack([geometry.scales(placements), placements[:, :2, 2]], axis=2).copy()
@@ -118,7 +119,7 @@ def _take_step(
 def _overlap(
     line: NDArray[np.float64], fixed: int, moving: int, cells: int, spans: NDArray[np.float64]
 ) -> bool:
-    """For both pictures and both axes: where the overlap starts and stops, and how far to smooth."""
+    """For each picture and axis: where the overlap starts and stops, and how far to smooth."""
     for axis in range(2):
         scale, shift = line[axis, 0], line[axis, 1]
         start, stop = max(0, min(shift, shift + scale)), min(1, max(shift, shift + scale))

@@ -65,7 +65,7 @@ class Crops:
 
     def signatures(self, numbers: Numbers, records: Records) -> Signatures:
         """The signatures of some pictures' crops."""
-        margins = geometry.shares(geometry.region(records, "scene"))[1] < 0.96
+        margins = geometry.shares(geometry.scenes(records))[1] < 0.96
         values = []
         for name, cells in (("subject", records["subject"]), ("scene", records["scene"][margins])):
             projection = self._projections[name]
@@ -198,7 +198,7 @@ def _scan(query: NDArray[np.int8], values: NDArray[np.int8], out: NDArray[np.int
     best = np.int32(0)
     for row in range(len(values)):
         total = np.int32(0)
-        for i in range(len(query)):
+        for i in range(len(query)):  # A constant length would be unrolled, and not vectorised.
             total = np.int32(total + np.int32(np.int32(query[i]) * np.int32(values[row, i])))
         out[row] = total
         best = max(best, total)

@@ -44,11 +44,14 @@ def smoothed(views: Greys) -> Greys:
         total[..., 1:, :] += views[..., :-1, :]
         total[..., :-1, :] += views[..., 1:, :]
         # At an edge, a plain slope must not look like detail.
-        total[..., [0, -1], :] = 3 * views[..., [0, -1], :]
+        edges = slice(None, None, views.shape[-2] - 1)
+        total[..., edges, :] = 3 * views[..., edges, :]
         views = total.swapaxes(-1, -2)
     return views / np.float32(9)
 
 
 def _bands(sums: NDArray[np.float32]) -> NDArray[np.float32]:
     width = round(_CAPTION_SHARE * sums.shape[1])
-    return np.lib.stride_tricks.sliding_window_view(sums, width, axis=1).sum(axis=2)  # type: ignore[no-any-return]
+    running = np.zeros((len(sums), sums.shape[1] + 1), np.float32)
+    sums.cumsum(axis=1, out=running[:, 1:])
+    return running[:, width:] - running[:, :-width]

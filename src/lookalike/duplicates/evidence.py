@@ -1,7 +1,5 @@
 """Judge pairs by their stored miniatures."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,32 +7,30 @@ from lookalike.descriptors.base import Records
 from lookalike.duplicates import geometry
 from lookalike.duplicates.alignment import Greys, align
 from lookalike.duplicates.detail import mismatch
-from lookalike.duplicates.geometry import Placements
+from lookalike.duplicates.geometry import SCENE, SUBJECT, WHOLE, Placements
 from lookalike.duplicates.rules import Strictness
 
 _STAGES = ((9, 0.8), (20, 0.6))
 _NOISE = 0.5
 _LEAST_CONTRAST = 8
-_LEAST_RICHNESS = 0.05
+_LEAST_RICHNESS, _SURE_RICHNESS = 0.05, 0.2
 _WHOLLY = 0.965
 """The share of a side that counts as all of it."""
 _MOST_STRETCH = 0.05
+_SURE = 0.25
 _DOUBT = 2.0
 """Up to this many times the level's mismatch, the files may still show a pair to be copies."""
 
 
-class Evidence(NamedTuple):
-    """The pairs that may be copies."""
-
-    kept: NDArray[np.intp]
-    placements: Placements
-    mismatch: Greys
-    """As a share of what the level allows."""
-    is_cropped: NDArray[np.bool_]
-    is_nested: NDArray[np.bool_]
-    """One lies within the other. Two shots with the camera moved between them do not."""
-    is_plain: NDArray[np.bool_]
-    """There is little detail to judge by."""
+EVIDENCE = np.dtype(
+    [
+        ("placement", "f4", (3, 3)),
+        ("mismatch", "f4"),  # As a share of what the level allows.
+        ("is_cropped", "?"),
+        ("is_nested", "?"),  # Two shots with the camera moved between them are not.
+        ("is_sure", "?"),  # Two photographs that agree so well need not be read.
+    ]
+)
 
 
 def has_content(records: Records) -> NDArray[np.bool_]:
@@ -42,58 +38,52 @@ def has_content(records: Records) -> NDArray[np.bool_]:
     return np.diff(records["levels"].astype(int))[:, 0] >= _LEAST_CONTRAST
 
 
-def weigh(first: Records, second: Records, placements: Placements, level: Strictness) -> Evidence:
-    """Align each second picture with its first, from a rough placement, and compare them."""
+def weigh(
+    first: Records, second: Records, placements: Placements, level: Strictness
+) -> tuple[NDArray[np.intp], Records]:
+    """Align each second picture with its first, from a rough placement, and compare them.
+
+    Returns the pairs that may be copies, and the `EVIDENCE` for each.
+    """
     kept, placements, views = align(_greys(first), _greys(second), placements, _STAGES)
+    evidence = np.empty(len(kept), EVIDENCE)
+    if not len(kept):
+        return kept, evidence
     first, second, found = first[kept], second[kept], mismatch(views, _NOISE)
     share = (found.beside_caption if level.allows_captions else found.overall) / level.most_mismatch
-    overlaps = whole, scene, subject = np.array(
-        [
-            geometry.shares(
-                geometry.inverse(geometry.region(first, name))
-                @ placements
-                @ geometry.region(second, name)
-            )
-            for name in ("whole", "scene", "subject")
-        ]
+    boxes = np.array([geometry.pixel_boxes(first), geometry.pixel_boxes(second)])
+    fixed, moving = geometry.box_placements(boxes)
+    in_pixels = fixed[SUBJECT] @ placements @ geometry.inverse(moving[SUBJECT])
+    overlaps = geometry.shares(geometry.inverse(fixed) @ in_pixels @ moving)
+    common = overlaps.min(axis=0)
+    coincides, is_enough = common > _WHOLLY, common >= level.least_side
+    is_framed = (boxes[:, WHOLE] != boxes[:, SCENE]).any(axis=-1)
+    is_same = coincides[WHOLE] | coincides[SCENE]
+    is_same |= coincides[SUBJECT] & (is_framed[0] != is_framed[1])
+    down, across = np.abs(geometry.scales(in_pixels)).T
+    evidence["placement"], evidence["mismatch"], evidence["is_cropped"] = (
+        placements,
+        share,
+        ~is_same,
     )
-    is_uncut = np.minimum(*whole) > _WHOLLY
-    is_cropped = ~is_uncut & (np.minimum(*scene) <= _WHOLLY)
-    is_cropped &= ~((_is_framed(first) ^ _is_framed(second)) & (np.minimum(*subject) > _WHOLLY))
-    is_enough = overlaps.min(axis=1) >= level.least_side
-    is_nested = (is_enough & (overlaps.max(axis=1) > _WHOLLY)).any(axis=0)
+    evidence["is_nested"] = (is_enough & (overlaps.max(axis=0) > _WHOLLY)).any(axis=0)
+    evidence["is_sure"] = (
+        evidence["is_nested"] & (share < _SURE) & (found.richness > _SURE_RICHNESS)
+    )
     fits = (
         (share < _DOUBT)
         & (found.richness > _LEAST_RICHNESS)
-        & is_enough.any(axis=0)
-        & (is_uncut | (_stretch(first, second, placements) < _MOST_STRETCH))
-        & _have_like_colors(first, second, subject.min(axis=0))
+        & (is_same if level.least_side > _WHOLLY else is_enough.any(axis=0))
+        & (coincides[WHOLE] | (np.abs(np.log(down / across)) < _MOST_STRETCH))
+        & _have_like_colors(first, second, common[SUBJECT])
     )
-    if level.least_side > _WHOLLY:
-        fits &= ~is_cropped
-    columns = (kept, placements, share, is_cropped, is_nested, found.richness < 0.2)
-    return Evidence(*(column[fits] for column in columns))
+    return kept[fits], evidence[fits]
 
 
 def _greys(records: Records) -> Greys:
-    contrast = np.diff(records["levels"].astype(np.float32))[..., None]
+    contrast = (records["levels"] @ np.array([-1, 1], np.float32))[:, None, None]
     greys: Greys = records["subject"] * (contrast / 255)
     return greys
-
-
-def _is_framed(records: Records) -> NDArray[np.bool_]:
-    framed: NDArray[np.bool_] = (records["scene_box"] != np.kron(records["size"], [0, 1])).any(
-        axis=1
-    )
-    return framed
-
-
-def _stretch(first: Records, second: Records, placements: Placements) -> NDArray[np.float64]:
-    """How unequally pixels are scaled down and across."""
-    fixed, moving = (geometry.box_placements(each["subject_box"]) for each in (first, second))
-    down, across = geometry.scales(fixed @ placements @ geometry.inverse(moving)).T
-    stretch: NDArray[np.float64] = np.abs(np.log(np.abs(down / across)))
-    return stretch
 
 
 def _have_like_colors(

@@ -40,7 +40,7 @@ def _equal_to_kept(
     kept = next(
         filter(is_unmarked_file, copies.archived if scope.archive else copies.checked), None
     )
-    if kept is None or verdicts.wanted_copies(kept.entry.content_hash) > 1:
+    if kept is None or kept.entry.content_hash in verdicts.kept_apart:
         return
     for copy in copies.checked:
         if copy is not kept and copy.entry.is_file and have_same_bytes(copy.entry, kept.entry):

@@ -13,16 +13,19 @@ from lookalike.descriptors.base import Records
 
 Placements = NDArray[np.float64]
 
+WHOLE, SCENE, SUBJECT = range(3)
+
 _TRANSPOSED = np.eye(3)[[1, 0, 2]]
 
 
 def box_placements(boxes: ArrayLike) -> Placements:
     """From the unit square onto each box: top, bottom, left, right."""
-    edges = np.asarray(boxes, np.float64).reshape(-1, 2, 2)
-    placements = np.tile(np.eye(3), (len(edges), 1, 1))
-    placements[:, [0, 1], [0, 1]] = edges[..., 1] - edges[..., 0]
-    placements[:, :2, 2] = edges[..., 0]
-    return placements
+    edges = np.asarray(boxes, np.float64)
+    cells = np.zeros((*edges.shape[:-1], 9))
+    cells[..., 0:5:4] = edges[..., 1::2] - edges[..., ::2]
+    cells[..., 2:6:3] = edges[..., ::2]
+    cells[..., 8] = 1
+    return cells.reshape(*edges.shape[:-1], 3, 3)
 
 
 _FLIPS = box_placements([[*a, *b] for a, b in itertools.product([(0, 1), (1, 0)], repeat=2)])
@@ -40,11 +43,17 @@ def inverse(placements: Placements) -> Placements:
     return inverted
 
 
-def region(records: Records, name: str) -> Placements:
-    """Where each picture's ``whole``, ``scene`` or ``subject`` lies in its own unit square."""
-    whole = np.kron(records["size"], [0, 1])
-    box = box_placements(whole if name == "whole" else records[f"{name}_box"])
-    return inverse(box_placements(records["subject_box"])) @ box
+def pixel_boxes(records: Records) -> NDArray[np.float64]:
+    """(3, pictures, 4): the boxes of the whole picture, the scene and the subject."""
+    boxes = np.zeros((3, len(records), 4))
+    boxes[WHOLE, :, 1::2] = records["size"]
+    boxes[SCENE], boxes[SUBJECT] = records["scene_box"], records["subject_box"]
+    return boxes
+
+
+def scenes(records: Records) -> Placements:
+    """Where each picture's scene lies in its own unit square."""
+    return inverse(box_placements(records["subject_box"])) @ box_placements(records["scene_box"])
 
 
 def scales(placements: Placements) -> NDArray[np.float64]:
@@ -60,10 +69,12 @@ def is_transposed(placements: Placements) -> NDArray[np.bool_]:
 
 
 def shares(placements: Placements) -> NDArray[np.float64]:
-    """(2, n): the least share of a side that overlaps, of the fixed and of the placed square."""
-    lengths, starts = scales(placements), placements[:, :2, 2]
-    overlaps = np.abs(np.clip(starts + lengths, 0, 1) - np.clip(starts, 0, 1))
-    return np.stack([overlaps, overlaps / np.abs(lengths)]).min(axis=2)  # type: ignore[no-any-return]
+    """(2, ...): the least share of a side that overlaps, of the fixed and of the placed square."""
+    lengths, starts = scales(placements), placements[..., :2, 2]
+    ends = np.array([starts, starts + lengths]).clip(0, 1)
+    overlaps = np.abs(ends[1] - ends[0])
+    least: NDArray[np.float64] = np.array([overlaps, overlaps / np.abs(lengths)]).min(axis=-1)
+    return least
 
 
 def pose(placement: Placements) -> tuple[bool, int]:

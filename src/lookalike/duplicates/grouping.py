@@ -2,24 +2,25 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lookalike.descriptors.base import Records
 from lookalike.duplicates import geometry
+from lookalike.duplicates.candidates import Numbers
 from lookalike.duplicates.evidence import weigh
 from lookalike.duplicates.geometry import Placements
-from lookalike.duplicates.inspection import Inspector, Suspect, are_separate_shots
+from lookalike.duplicates.inspection import Inspector, Suspect
 from lookalike.duplicates.links import Miniatures
 from lookalike.duplicates.rules import Strictness
 from lookalike.store.catalogue import Entry
 from lookalike.store.decisions import Verdicts
 
-_SURE = 0.25
-"""Below this share of the level's mismatch, two photographs' files are not read."""
 _PATIENCE = 8
 """A best copy stops looking after this many files in a row that turned out to differ."""
+_WITHOUT_FILES = 0.7
+"""The share of the level's mismatch that passes when there is no file to look at."""
 _BATCH = 2048
 
 
@@ -48,9 +49,9 @@ class Grouper:
     ) -> None:
         self._entries, self._miniatures, self._verdicts = entries, miniatures, verdicts
         self._level, self._inspector = level, Inspector(level)
-        self._links = links
+        self._evidence = links["evidence"]
         ends = np.concatenate([links["first"], links["second"]])
-        self._order = np.lexsort([np.tile(links["mismatch"], 2), ends])
+        self._order = np.lexsort([np.tile(links["evidence"]["mismatch"], 2), ends])
         self._others = np.concatenate([links["second"], links["first"]])[self._order]
         self._starts = np.append(0, np.bincount(ends, minlength=len(miniatures.is_stored)).cumsum())
 
@@ -67,85 +68,88 @@ class Grouper:
 
         The search spreads along links, because in a crowd of copies few are linked to the best.
         """
-        matches, failures = [], 0
-        sides = dict(self._verdicts.sides(self._entries[best].content_hash))
-        leader, seen, joined = None, {best}, set[int]()
-        reached = {best: np.eye(3)}
-        while wave := self._neighbours(reached, free, seen):
-            leader = leader or Suspect(self._entries[best], self._miniatures[np.array([best])][0])
-            reached = {}
-            for match, suspect, is_sure, is_likely in self._weighed(leader, wave):
-                reached[match.number] = match.placement
-                own_sides = self._verdicts.sides(suspect.entry.content_hash)
-                if any(sides.get(verdict, side) != side for verdict, side in own_sides.items()):
-                    continue
-                # Two copies with different edits are further apart than each is from the original.
-                is_trusted = is_sure or (is_likely and self._is_close(match.number, joined))
-                if self._are_copies(leader, suspect, match.placement, is_trusted, is_likely):
-                    matches.append(match)
-                    free.remove(match.number)
-                    joined.add(match.number)
-                    sides |= own_sides
-                    failures = 0
-                elif (failures := failures + 1) == _PATIENCE:
-                    return matches
-        return matches
+        matches: dict[int, Match] = {}
+        sides, failures = dict(self._verdicts.sides(self._entries[best].content_hash)), 0
+        for leader, number, suspect, evidence in self._suspects(best, free):
+            own_sides = self._verdicts.sides(suspect.entry.content_hash)
+            if any(sides.get(verdict, side) != side for verdict, side in own_sides.items()):
+                continue
+            # Two copies with different edits are further apart than each is from the original.
+            is_sure = evidence["is_sure"] or (
+                evidence["mismatch"] < 1 and not matches.keys().isdisjoint(self._sure_links(number))
+            )
+            if self._are_copies(leader, suspect, evidence, is_sure):
+                matches[number] = Match(number, evidence["placement"], bool(evidence["is_cropped"]))
+                free.remove(number)
+                sides |= own_sides
+                failures = 0
+            elif (failures := failures + 1) == _PATIENCE:
+                break
+        return list(matches.values())
 
-    def _is_close(self, number: int, others: set[int]) -> bool:
-        """Whether a picture has a link beyond doubt to one of some others."""
-        slots = slice(*self._starts[number : number + 2])
-        mismatches = self._links["mismatch"][self._order[slots] % len(self._links)]
-        return not others.isdisjoint(self._others[slots][mismatches < _SURE].tolist())
+    def _suspects(self, best: int, free: set[int]) -> Iterator[tuple[Suspect, int, Suspect, Any]]:
+        """The pictures whose miniatures agree with the best one's, wave by wave along the links."""
+        seen, reached, is_direct = {best}, {best: np.eye(3)}, True
+        while wave := self._neighbours(reached, free, seen):
+            numbers, evidence = wave
+            records = self._miniatures[np.append(numbers, best)]
+            leader, kept = Suspect(self._entries[best], records[-1]), np.arange(len(numbers))
+            if not is_direct:
+                kept, evidence = self._weigh(records[-1:], records[:-1], evidence["placement"])
+            reached, is_direct = {}, False
+            for at in evidence["mismatch"].argsort(kind="stable").tolist():
+                number = int(numbers[kept[at]])
+                reached[number] = evidence["placement"][at]
+                yield (
+                    leader,
+                    number,
+                    Suspect(self._entries[number], records[kept[at]]),
+                    evidence[at],
+                )
 
     def _neighbours(
         self, reached: Mapping[int, Placements], free: set[int], seen: set[int]
-    ) -> dict[int, Placements]:
-        """The pictures one link further on, each roughly placed in the best copy."""
-        others, slots, origins = [], [], []
+    ) -> tuple[Numbers, Records] | None:
+        """The pictures one link further on, with those links' evidence, placed in the best copy."""
+        slots, origins = [], []
         for number, placement in reached.items():
             start, stop = self._starts[number : number + 2].tolist()
             for slot, other in enumerate(self._others[start:stop].tolist(), start):
                 if other in free and other not in seen:
                     seen.add(other)
-                    others.append(other)
                     slots.append(slot)
                     origins.append(placement)
-        if not others:
-            return {}
-        is_reversed, rows = np.divmod(self._order[slots], len(self._links))
-        steps = self._links["placement"][rows].astype(np.float64)
-        steps = np.where(is_reversed[:, None, None], geometry.inverse(steps), steps)
-        return dict(zip(others, np.array(origins) @ steps, strict=True))
+        if not slots:
+            return None
+        is_reversed, rows = np.divmod(self._order[slots], len(self._evidence))
+        evidence = self._evidence[rows]
+        steps = evidence["placement"]
+        steps[:] = origins @ np.where(is_reversed[:, None, None], geometry.inverse(steps), steps)
+        return self._others[slots], evidence
 
-    def _weighed(
-        self, leader: Suspect, wave: Mapping[int, Placements]
-    ) -> Iterator[tuple[Match, Suspect, bool, bool]]:
-        """Those of a wave whose miniatures agree with the leader's, the likeliest first."""
-        numbers, placements = np.array(list(wave)), np.array(list(wave.values()))
-        for start in range(0, len(numbers), _BATCH):
+    def _weigh(
+        self, leader: Records, others: Records, placements: Placements
+    ) -> tuple[Numbers, Records]:
+        kept, evidence = [], []
+        for start in range(0, len(others), _BATCH):
             batch = slice(start, start + _BATCH)
-            records = self._miniatures[numbers[batch]]
-            leaders = np.repeat(leader.record, len(records))
-            found = weigh(leaders, records, placements[batch], self._level)
-            is_sure = (found.mismatch < _SURE) & found.is_nested & ~found.is_plain
-            for at in found.mismatch.argsort(kind="stable").tolist():
-                number = int(numbers[batch][found.kept[at]])
-                yield (
-                    Match(number, found.placements[at], bool(found.is_cropped[at])),
-                    Suspect(self._entries[number], records[found.kept[at]]),
-                    is_sure[at],
-                    found.mismatch[at] < 1,
-                )
+            leaders = leader.repeat(len(others[batch]))
+            rows, found = weigh(leaders, others[batch], placements[batch], self._level)
+            kept.append(start + rows)
+            evidence.append(found)
+        return np.concatenate(kept), np.concatenate(evidence)
 
-    def _are_copies(
-        self, first: Suspect, second: Suspect, placement: Placements, is_sure: bool, is_likely: bool
-    ) -> bool:
+    def _sure_links(self, number: int) -> list[int]:
+        slots = slice(*self._starts[number : number + 2])
+        is_sure = self._evidence["is_sure"][self._order[slots] % len(self._evidence)]
+        others: list[int] = self._others[slots][is_sure].tolist()
+        return others
+
+    def _are_copies(self, first: Suspect, second: Suspect, evidence: Any, is_sure: bool) -> bool:
         if not (first.entry.is_file and second.entry.is_file):
-            return is_likely and not (first.is_surely_print and second.is_surely_print)
-        is_sure = is_sure and not are_separate_shots(first, second)
-        if is_sure and not (first.may_be_print or second.may_be_print):
-            return True
-        return self._inspector.are_copies(first, second, placement, is_sure=is_sure)
+            are_print = first.is_surely_print and second.is_surely_print
+            return bool(evidence["mismatch"] < _WITHOUT_FILES) and not are_print
+        return self._inspector.are_copies(first, second, evidence["placement"], is_sure=is_sure)
 
 
 def base_names(entries: Iterable[Entry]) -> set[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lookalike.duplicates.alignment import Greys, align
+from lookalike.duplicates.alignment import Aligned, Greys, align
 from lookalike.duplicates.detail import mismatch, smoothed
 from lookalike.duplicates.geometry import Placements
 from lookalike.duplicates.rules import Strictness
@@ -23,8 +23,12 @@ _NOISE = 1.5
 _CAPTION_PENALTY = 2
 """Any pair looks better without its worst part, so the rest has to agree this much better."""
 _BENEFIT = 3
+"""How much the limit eases for a pair whose miniatures agree beyond doubt."""
 _BLOCK = 10
 _MOST_CACHED = 32
+
+Source = tuple[str, tuple[float, ...]]
+"""A file, and the box of its subject in shares of its sides."""
 
 
 class Suspect(NamedTuple):
@@ -32,6 +36,11 @@ class Suspect(NamedTuple):
 
     entry: Entry
     record: Any
+
+    @property
+    def source(self) -> Source:
+        """Where to read the subject."""
+        return self.entry.path, tuple(self.record["subject_box"] / self.record["size"].repeat(2))
 
     @property
     def may_be_print(self) -> bool:
@@ -43,7 +52,7 @@ class Suspect(NamedTuple):
 
     @property
     def is_surely_print(self) -> bool:
-        """Whether it is mostly flat, or is an even grey from afar and sharp from near."""
+        """Whether it is nearly all flat, or is an even grey from afar and sharp from near."""
         flat, sharp = self.record["flat"], self.record["sharp"]
         darkest, lightest = self.record["levels"].tolist()
         return bool((flat > 195 and sharp > 1) or (lightest - darkest < 70 and sharp > 40))
@@ -54,20 +63,26 @@ class Inspector:
 
     def __init__(self, level: Strictness) -> None:
         self._level = level
-        self._grey = lru_cache(_MOST_CACHED)(_read_grey)
+        self._subject = lru_cache(_MOST_CACHED)(_read_subject)
+        self._has_print = lru_cache(_MOST_CACHED)(self._shows_print)
 
     def are_copies(
         self, first: Suspect, second: Suspect, placement: Placements, *, is_sure: bool
     ) -> bool:
-        """Whether two files agree in detail, given where the second lies in the first.
+        """Whether two files agree, given where the second lies in the first.
 
-        `is_sure` says that the miniatures agree beyond doubt, which eases the limits for photographs.
+        `is_sure` says that the miniatures agree beyond doubt, which settles it for photographs.
         """
-        level, pair = self._level, (first, second)
-        is_print = first.may_be_print or second.may_be_print
+        is_timed_apart = _are_separate_shots(first, second)
+        is_sure = is_sure and not is_timed_apart
         try:
+            is_print = first.is_surely_print or (
+                (first.may_be_print or second.may_be_print) and self._has_print(first.source)
+            )
+            if is_sure and not is_print:
+                return True
             bound = _PRINT_BOUND if is_print else _PHOTO_BOUND
-            subjects = [_subject(self._grey(each.entry.path, bound), each) for each in pair]
+            subjects = [self._subject(each.source, bound) for each in (first, second)]
         except ImageError:
             return False
         pixels = min(min(subject.size) for subject in subjects)
@@ -79,39 +94,42 @@ class Inspector:
         found = mismatch(views, _NOISE)
         least = found.overall[0]
         # What differs in part of two separate exposures is something that moved.
-        if level.allows_captions and not are_separate_shots(first, second):
+        if self._level.allows_captions and not is_timed_apart:
             least = min(least, _CAPTION_PENALTY * found.beside_caption[0])
-        if least > level.most_fine_mismatch * (_BENEFIT if is_sure else 1):
+        if least > self._level.most_fine_mismatch * (_BENEFIT if is_sure else 1):
             return False
         if not is_print:
             return True
         _, _, views = _aligned(subjects, placements[0], min(_PRINT_CELLS, pixels))
         return bool(len(views)) and not _reads_differently(views[0])
 
+    def _shows_print(self, source: Source) -> bool:
+        subject = self._subject(source, _PRINT_BOUND)
+        is_print, is_busy = _print_blocks(_square(subject, min(_PRINT_CELLS, *subject.size)))
+        return bool(is_print.sum() > 0.03 * is_busy.sum())
 
-def are_separate_shots(first: Suspect, second: Suspect) -> bool:
+
+def _are_separate_shots(first: Suspect, second: Suspect) -> bool:
     """Whether the camera gave two times. That is no proof, because people correct dates."""
     times = first.entry.taken, second.entry.taken
     return None not in times and times[0] != times[1]
 
 
-def _read_grey(path: str, bound: int) -> Image.Image:
-    return Image.fromarray(read_picture(path, bound).pixels).convert("L")
+def _read_subject(source: Source, bound: int) -> Image.Image:
+    path, box = source
+    image = Image.fromarray(read_picture(path, bound).pixels).convert("L")
+    top, bottom, left, right = np.rint(box * np.repeat(image.size[::-1], 2)).astype(int).tolist()
+    return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
 
-def _subject(image: Image.Image, suspect: Suspect) -> Image.Image:
-    scale = np.repeat(np.divide(image.size[::-1], suspect.record["size"]), 2)
-    top, bottom, left, right = np.rint(suspect.record["subject_box"] * scale).astype(int).tolist()
-    return image.crop((left, top, right, bottom))
-
-
-def _aligned(subjects: list[Image.Image], placement: Placements, size: int) -> Any:
+def _square(subject: Image.Image, size: int) -> Greys:
     size = max(size, 2 * _BLOCK)
-    fixed, moving = (
-        np.asarray(subject.resize((size, size), Image.Resampling.LANCZOS), np.float32)[None]
-        for subject in subjects
-    )
-    return align(fixed, moving, placement[None], [(size * 7 // 8, 0.3)])
+    return np.asarray(subject.resize((size, size), Image.Resampling.LANCZOS), np.float32)[None]
+
+
+def _aligned(subjects: list[Image.Image], placement: Placements, size: int) -> Aligned:
+    fixed, moving = (_square(subject, size) for subject in subjects)
+    return align(fixed, moving, placement[None], [(fixed.shape[1] * 7 // 8, 0.3)])
 
 
 def _reads_differently(views: Greys) -> bool:
@@ -143,7 +161,7 @@ def _print_blocks(views: Greys) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
 
 
 def _blocks(cells: Greys) -> NDArray[np.float32]:
-    """(..., rows, columns, cells of a block)"""
+    """The cells in blocks: (..., rows, columns, cells of a block)."""
     windows = np.lib.stride_tricks.sliding_window_view(cells, (_BLOCK, _BLOCK), axis=(-2, -1))  # type: ignore[call-overload]
     tiles = windows[..., ::_BLOCK, ::_BLOCK, :, :]
     return tiles.reshape(*tiles.shape[:-2], -1)  # type: ignore[no-any-return]

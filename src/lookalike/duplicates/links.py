@@ -10,7 +10,7 @@ from lookalike.descriptors.base import Records
 from lookalike.descriptors.miniature import DTYPE, Miniature
 from lookalike.duplicates import geometry
 from lookalike.duplicates.candidates import Crops, Numbers, Signatures, Table
-from lookalike.duplicates.evidence import has_content, weigh
+from lookalike.duplicates.evidence import EVIDENCE, has_content, weigh
 from lookalike.duplicates.geometry import Placements
 from lookalike.duplicates.rules import Strictness
 from lookalike.duplicates.scope import Pictures
@@ -18,9 +18,7 @@ from lookalike.errors import MissingDescriptorError
 from lookalike.progress import Progress, ProgressCallback
 from lookalike.search.collection import Part
 
-LINK = np.dtype(
-    [("first", "i4"), ("second", "i4"), ("mismatch", "f4"), ("placement", "f4", (3, 3))]
-)
+LINK = np.dtype([("first", "i4"), ("second", "i4"), ("evidence", EVIDENCE)])
 
 _BATCH = 512
 _MINIATURE = Miniature()
@@ -110,11 +108,10 @@ class _Matcher:
             @ orientations
             @ geometry.inverse(_sheets(second, is_scene))
         )
-        evidence = weigh(first, second, placements, self._level)
-        links = np.empty(len(evidence.kept), LINK)
-        links["first"], links["second"] = owners[evidence.kept], others[evidence.kept]
-        links["mismatch"], links["placement"] = evidence.mismatch, evidence.placements
-        return links[evidence.is_nested]
+        kept, evidence = weigh(first, second, placements, self._level)
+        links = np.empty(len(kept), LINK)
+        links["first"], links["second"], links["evidence"] = owners[kept], others[kept], evidence
+        return links[evidence["is_nested"]]
 
     def _signatures(self, numbers: Numbers, crops: Crops) -> Signatures:
         records = self._miniatures[numbers]
@@ -123,7 +120,7 @@ class _Matcher:
 
 
 def _sheets(records: Records, is_scene: NDArray[np.bool_]) -> Placements:
-    return np.where(is_scene[:, None, None], geometry.region(records, "scene"), np.eye(3))
+    return np.where(is_scene[:, None, None], geometry.scenes(records), np.eye(3))
 
 
 def _batches(numbers: Numbers) -> Iterator[Numbers]:

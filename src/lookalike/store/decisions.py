@@ -17,10 +17,14 @@ class Verdicts:
     def __init__(self, catalogue: Catalogue) -> None:
         self._sides: dict[bytes, dict[int, int]] = defaultdict(dict)
         self._wanted: dict[bytes, int] = {}
+        self.kept_apart: set[bytes] = set()
+        """The contents of which the user has ever wanted several files."""
         query = f"""SELECT hash, verdict, side, files, known >= ({_COUNT_ENTRIES.format("n.hash")})
                     FROM not_duplicates n"""
         for content, verdict, side, files, is_current in catalogue.connection.execute(query):
             self._sides[content][verdict] = side
+            if files > 1:
+                self.kept_apart.add(content)
             if is_current:
                 self._wanted[content] = max(files, self.wanted_copies(content))
 
