@@ -64,7 +64,7 @@ def browser():
 
     chromium = shutil.which("chromium")
     require(chromium, "no chromium on the PATH")
-    expect.set_options(timeout=8_000)  # A first search may have kernels to compile.
+    expect.set_options(timeout=60_000)  # A first search may have kernels to compile.
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

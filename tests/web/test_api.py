@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import shutil
 
@@ -75,12 +76,17 @@ def test_pages_hold_each_picture_once(client, index):
         ({"method": "magic"}, 400, "magic"),
         ({"mehtod": "cld"}, 422, "mehtod"),
         ({"taken_from": "July"}, 400, "July"),
+        ({"folder": "\ud800"}, 422, "folder"),
         ({"picture": 999}, 404, "999"),
         ({"picture": "u" + "0" * 32}, 404, "send the picture again"),
     ],
 )
 def test_a_refusal_names_its_cause(client, asked, status, named):
-    response = client.post("/api/search", json={"picture": 1} | asked)
+    response = client.post(
+        "/api/search",
+        content=json.dumps({"picture": 1} | asked),
+        headers={"Content-Type": "application/json"},
+    )
     assert response.status_code == status
     assert named in response.json()["detail"]
 

@@ -1,12 +1,14 @@
 """The page in Chromium. What it shows is compared with what the library finds."""
 
 import base64
+import io
 import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 import lookalike
@@ -191,6 +193,28 @@ def test_copies_are_flipped_marked_and_parted(index, page, tmp_path):
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".group")).to_be_visible()
     assert len(index.duplicates()) == 1
+
+
+def test_a_turned_copy_is_set_like_the_best_and_marks_follow_the_kept_one(index, page, tmp_path):
+    best = save_scene(tmp_path / "copies" / "a.png", "city")
+    with Image.open(best) as image:
+        ImageOps.mirror(image).rotate(90, expand=True).resize((120, 180)).save(
+            best.with_name("b.png")
+        )
+        image.reduce(2).save(best.with_name("c.png"))
+    index.add(best.parent)
+    page.goto("/#view=duplicates")
+    seen = []
+    for name in ("a.png", "b.png"):
+        page.locator(".copy", has_text=name).click()
+        expect(page.locator(".sheet img")).to_have_attribute("alt", name)
+        shot = Image.open(io.BytesIO(page.locator(".stage").screenshot()))
+        seen.append(np.array(shot.convert("L").resize((48, 32))).ravel())
+    assert np.corrcoef(seen)[0, 1] > 0.98
+    page.locator("li", has_text="b.png").get_by_label("Extra").check()
+    with page.expect_response(re.compile(f"extras/{index.entry(best).id}\\b")):
+        page.locator("li", has_text="a.png").get_by_label("Extra").check()
+    assert sorted(index.extra_copies()) == [str(best), str(best.with_name("b.png"))]
 
 
 def test_no_view_is_wider_than_a_phone(filled, page):

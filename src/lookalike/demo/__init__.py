@@ -17,8 +17,8 @@ _OF_EACH_SCENE = 16
 # A few edited copies, so that the review of duplicates has something to show.
 _EDITS: dict[tuple[str, int, str], Callable[[Image.Image], Image.Image]] = {
     ("city", 3, "-small"): lambda picture: picture.reduce(2),
-    ("city", 3, "-mirrored"): ImageOps.mirror,
-    ("fruit", 5, "-turned"): lambda picture: picture.rotate(90, expand=True),
+    ("city", 3, "-mirrored"): lambda picture: ImageOps.mirror(picture).resize((360, 240)),
+    ("fruit", 5, "-turned"): lambda picture: picture.reduce(2).rotate(90, expand=True),
     ("flowers", 2, "-cropped"): lambda picture: picture.crop((30, 10, 462, 298)),
 }
 

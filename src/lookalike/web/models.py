@@ -42,7 +42,7 @@ class Problem(Model):
 class Conditions(Model):
     """What a picture has to meet. One that lacks what is asked about does not meet it."""
 
-    folder: str | None = None
+    folder: str | None = Field(None, max_length=4096)
     """Only files at or below this folder."""
     types: str = ""
     """File types by content, as in `jpeg,png`."""

@@ -68,7 +68,8 @@ function foldersDialog() {
   const row = (path, note, action) =>
     h("li", {}, h("div", {}, h("div.path", {}, path), h("small", {}, note)), action);
   const showProgress = () => {
-    status.textContent = progressText();
+    const { folder } = collection.indexing;
+    status.textContent = progressText() + (folder ? ` in ${folder}` : "");
     stop.hidden = !isIndexing();
   };
   const showInfo = () => {

@@ -8,12 +8,14 @@ import { flipper } from "./flipper.js";
 
 const FIRST_COPIES = 12;
 
+const markOf = ({ picture }) => `duplicates/extras/${picture.id}`;
 const idsOf = (copies) => copies.map(({ picture }) => picture.id);
 
 export function groupCard(all) {
   const element = h("article.group", { "aria-label": `Copies of ${nameOf(all[0].picture)}` });
   const [viewer, list] = [flipper(flip), h("ul.copies")];
   let copies = all;
+  let marking = Promise.resolve(); // In turn, or two quick marks could each keep the other.
   let [current, listed] = [0, FIRST_COPIES];
 
   function flip(position) {
@@ -23,18 +25,24 @@ export function groupCard(all) {
     list.querySelectorAll(".copy").forEach((row, i) => (row.ariaPressed = i === current));
   }
 
-  async function mark(copy, box) {
+  /** A mark holds only while its kept copy stays, so those that gave way to this one move on. */
+  async function markExtra(copy) {
     const kept = copies.find(
       (other) => other !== copy && !other.is_marked && other.picture.has_pixels,
     );
-    const path = `duplicates/extras/${copy.picture.id}`;
+    if (!kept) throw new Error("One copy has to stay.");
+    const dependent = copies.filter((other) => other.is_marked && (other.kept ?? copy) === copy);
+    for (const extra of [...dependent, copy]) {
+      await api(markOf(extra), { method: "PUT", body: { kept: kept.picture.id } });
+      extra.kept = kept;
+    }
+  }
+
+  async function mark(copy, box) {
+    const isExtra = box.checked;
     try {
-      if (box.checked && !kept) throw new Error("One copy has to stay.");
-      await api(
-        path,
-        box.checked ? { method: "PUT", body: { kept: kept.picture.id } } : { method: "DELETE" },
-      );
-      copy.is_marked = box.checked;
+      await (isExtra ? markExtra(copy) : api(markOf(copy), { method: "DELETE" }));
+      copy.is_marked = isExtra;
     } catch (error) {
       box.checked = copy.is_marked;
       complain(error);
@@ -59,7 +67,7 @@ export function groupCard(all) {
       type: "checkbox",
       checked: copy.is_marked,
       disabled: !picture.has_pixels,
-      onchange: () => mark(copy, box),
+      onchange: () => (marking = marking.then(() => mark(copy, box))),
     });
     const about = h(
       "span",
