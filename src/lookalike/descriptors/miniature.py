@@ -64,7 +64,9 @@ def cosines(count: int, cells: int) -> NDArray[np.float64]:
 
 def _low_pass(cells: int) -> NDArray[np.float32]:
     """Scales down without the aliasing of plain means, which would differ from crop to crop."""
-    matrix = cosines(cells, cells).T @ cosines(cells, _FINE) * np.sqrt(cells / _FINE)
+    matrix: NDArray[np.float64] = (
+        cosines(cells, cells).T @ cosines(cells, _FINE) * np.sqrt(cells / _FINE)
+    )
     return matrix.astype(np.float32)
 
 
@@ -114,11 +116,12 @@ class Miniature(Descriptor):
             axis=None,
         )
         texture = _texture(pixels.reshape(-1), pixels.shape[1], *subject_box)
-        return (
+        data: bytes = (
             np.array([*pixels.shape[:2], *scene_box, *subject_box], "<u2").tobytes()
             + bytes([darkest, lightest, *texture])
             + np.minimum(np.maximum(cells + 0.5, 0), 255).astype(np.uint8).tobytes()
         )
+        return data
 
     def to_fields(self, record: Any) -> dict[str, Any]:
         return {_field(name): record[name].ravel().tolist() for name in DTYPE.names or ()}
@@ -127,7 +130,7 @@ class Miniature(Descriptor):
         record = np.zeros(1, DTYPE)
         for name in DTYPE.names or ():
             part = record[name]
-            part.flat = integers(fields, _field(name), part.size, 0, np.iinfo(part.dtype).max)
+            part.flat[:] = integers(fields, _field(name), part.size, 0, np.iinfo(part.dtype).max)
         for name in ("scene_box", "subject_box"):
             starts, stops = record[name].reshape(2, 2).T
             if (starts >= stops).any() or (stops > record["size"]).any():

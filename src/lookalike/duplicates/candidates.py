@@ -8,6 +8,7 @@ question costs the same at any size.
 """
 
 import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from lookalike.duplicates.geometry import Placements
 
 Numbers = NDArray[np.intp]
 
-_FREQUENCIES = sorted(itertools.product(range(6), repeat=2), key=lambda f: np.hypot(*f))[1:33]
+_FREQUENCIES = sorted(itertools.product(range(6), repeat=2), key=lambda f: math.hypot(*f))[1:33]
 _DOWN, _ACROSS = np.array(_FREQUENCIES).T
 _LENGTH = len(_FREQUENCIES)
 _UNIT = 127
@@ -31,7 +32,7 @@ _NEAREST = 6
 _BUCKET_SIZE = 48
 _DOUBTFUL_SIGNS = (6, 4)
 """How many signs are tried both ways: for a whole picture, and for a crop."""
-_MOST_SCANNED = (4096, 384)
+_MOST_SCANNED = (8192, 2048)
 """Likewise, how much of a bucket is read. Only crowds of look-alikes fill one so far."""
 
 

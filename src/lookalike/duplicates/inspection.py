@@ -24,6 +24,7 @@ _CAPTION_PENALTY = 2
 """Any pair looks better without its worst part, so the rest has to agree this much better."""
 _BENEFIT = 3
 """How much the limit eases for a pair whose miniatures agree beyond doubt."""
+_RICH = 0.65
 _BLOCK = 10
 _MOST_CACHED = 32
 
@@ -96,7 +97,9 @@ class Inspector:
         # What differs in part of two separate exposures is something that moved.
         if self._level.allows_captions and not is_timed_apart:
             least = min(least, _CAPTION_PENALTY * found.beside_caption[0])
-        if least > self._level.most_fine_mismatch * (_BENEFIT if is_sure else 1):
+        # In a smooth picture, much of the detail is the compression's own.
+        ease = _BENEFIT if is_sure else np.clip(_RICH / found.richness[0], 1, _BENEFIT)
+        if least > self._level.most_fine_mismatch * ease:
             return False
         if not is_print:
             return True
@@ -162,6 +165,6 @@ def _print_blocks(views: Greys) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
 
 def _blocks(cells: Greys) -> NDArray[np.float32]:
     """The cells in blocks: (..., rows, columns, cells of a block)."""
-    windows = np.lib.stride_tricks.sliding_window_view(cells, (_BLOCK, _BLOCK), axis=(-2, -1))  # type: ignore[call-overload]
+    windows = np.lib.stride_tricks.sliding_window_view(cells, (_BLOCK, _BLOCK), axis=(-2, -1))
     tiles = windows[..., ::_BLOCK, ::_BLOCK, :, :]
-    return tiles.reshape(*tiles.shape[:-2], -1)  # type: ignore[no-any-return]
+    return tiles.reshape(*tiles.shape[:-2], -1)

@@ -91,7 +91,7 @@ class _Matcher:
         progress: ProgressCallback,
     ) -> None:
         self._miniatures, self._level, self._crops = miniatures, level, Crops(level.least_side)
-        whole, parts = Crops(1), []
+        whole, parts = Crops(1), list[Signatures]()
         for batch in _batches(numbers):
             progress(Progress("Reading the index", len(parts) * _BATCH, len(numbers)))
             parts.append(self._signatures(batch, whole))
@@ -109,9 +109,9 @@ class _Matcher:
             @ geometry.inverse(_sheets(second, is_scene))
         )
         kept, evidence = weigh(first, second, placements, self._level)
-        links = np.empty(len(kept), LINK)
+        links: Records = np.empty(len(kept), LINK)
         links["first"], links["second"], links["evidence"] = owners[kept], others[kept], evidence
-        return links[evidence["is_nested"]]
+        return links.compress(evidence["is_nested"])
 
     def _signatures(self, numbers: Numbers, crops: Crops) -> Signatures:
         records = self._miniatures[numbers]
