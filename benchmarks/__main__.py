@@ -5,10 +5,29 @@ import importlib
 
 from benchmarks.measuring import machine
 
-SUITES = ["describing", "indexing", "command"]
+SUITES = [
+    "describing",
+    "indexing",
+    "refreshing",
+    "searching",
+    "command",
+    "evaluating",
+    "exchanging",
+    "serving",
+    "cluster",
+    "ranking",
+    "asking",
+    "duplicates",
+]
+LONG_SUITES = ["duplicates_scale", "million"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"by default: {' '.join(SUITES)}")
+parser.add_argument(
+    "suites",
+    nargs="*",
+    metavar="SUITE",
+    help=f"by default {' '.join(SUITES)}; only by name: {' '.join(LONG_SUITES)}",
+)
 chosen = parser.parse_args().suites or SUITES
 print(machine())
 for name in chosen:

@@ -14,7 +14,9 @@ class LabelledSet(NamedTuple):
     """Numbered from 0. The even ones were used for tuning, and the odd ones held aside."""
 
     def tuning_paths(self):
-        return [path for path, number in zip(self.paths, self.classes, strict=True) if number % 2 == 0]
+        return [
+            path for path, number in zip(self.paths, self.classes, strict=True) if number % 2 == 0
+        ]
 
 
 def labelled_sets():

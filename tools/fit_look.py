@@ -91,7 +91,10 @@ def main():
     for pixels in pictures:
         for name, places in local_descriptions(cell_grids(frozen(pixels)))._asdict().items():
             samples[name].append(rng.choice(places.T, PLACES_A_PICTURE))
-    codebooks = {name: fit_codebook(np.vstack(samples[name]), *CODEBOOK_SHAPES[name], rng) for name in samples}
+    codebooks = {
+        name: fit_codebook(np.vstack(samples[name]), *CODEBOOK_SHAPES[name], rng)
+        for name in samples
+    }
     arrays = {
         f"{name} codebook {field}": array
         for name, codebook in codebooks.items()
@@ -99,7 +102,10 @@ def main():
     }
 
     described = [
-        [features(frozen(view), **codebooks) for view in (pixels, *(another_view(pixels, rng) for _ in range(VIEWS)))]
+        [
+            features(frozen(view), **codebooks)
+            for view in (pixels, *(another_view(pixels, rng) for _ in range(VIEWS)))
+        ]
         for pixels in pictures
     ]
     for name, block in BLOCKS.items():

@@ -40,9 +40,14 @@ if TYPE_CHECKING:
     from lookalike.errors import MissingDescriptorError as MissingDescriptorError
     from lookalike.errors import StoreError as StoreError
     from lookalike.errors import UsageError as UsageError
+    from lookalike.evaluation import evaluate as evaluate
+    from lookalike.exchange import export_descriptions as export_descriptions
+    from lookalike.exchange import import_descriptions as import_descriptions
     from lookalike.images.sources import load_image as load_image
     from lookalike.index import Index as Index
     from lookalike.indexing.report import Report as Report
+    from lookalike.mpeg7 import from_xml as from_xml
+    from lookalike.mpeg7 import to_xml as to_xml
     from lookalike.progress import Progress as Progress
     from lookalike.search.filters import Filter as Filter
     from lookalike.search.hits import Hit as Hit

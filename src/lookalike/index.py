@@ -1,6 +1,7 @@
 """`Index`: the one door to a collection, for programs, the command and the web page."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -42,10 +43,12 @@ from lookalike.search.sketch import sketch_probe
 from lookalike.search.terms import Probe
 from lookalike.store import decisions
 from lookalike.store.catalogue import Entry
-from lookalike.store.database import Database
+from lookalike.store.database import THUMBNAILS, Database
 from lookalike.store.editor import Editor
 from lookalike.store.segments import SegmentCache
 from lookalike.store.snapshot import Snapshot
+
+_LONG_RUN = 20_000
 
 EntryKey = Entry | int | PathLike
 """An entry, or its id, name or path."""
@@ -116,7 +119,7 @@ class Index:
         if not folders:
             raise UsageError("there is no folder to add: name at least one")
         globs = [exclude] if isinstance(exclude, str) else exclude
-        return index_folders(
+        report = index_folders(
             self._database,
             [real_path(folder) for folder in folders],
             descriptors=descriptor_keys(descriptors),
@@ -125,6 +128,8 @@ class Index:
             cluster=cluster,
             progress=progress or silent,
         )
+        self._prepare(report, progress or silent)
+        return report
 
     def add_images(
         self,
@@ -139,13 +144,21 @@ class Index:
         The pairs are drawn a few at a time. The pictures are not kept, so they can gain no
         descriptor later. The other arguments are those of `add`.
         """
-        return index_images(
+        report = index_images(
             self._database,
             pairs,
             descriptors=descriptor_keys(descriptors),
             workers=worker_count(workers),
             progress=progress or silent,
         )
+        self._prepare(report, progress or silent)
+        return report
+
+    def _prepare(self, report: Report, progress: ProgressCallback) -> None:
+        """After a long run, build the default method's columns, to spare the first search."""
+        if report.added + report.updated + report.moved + report.removed >= _LONG_RUN:
+            with self.snapshot() as snapshot:
+                engine.prepare(snapshot, parse_method(DEFAULT_METHOD), progress)
 
     def remove(self, *names_or_paths: PathLike) -> int:
         """Forget named pictures, files or whole folders, and return how many pictures went.
@@ -156,7 +169,12 @@ class Index:
         with self.snapshot() as snapshot:
             forgetting.find(snapshot, targets)  # So that a mistake does not make an index.
         with self.editor() as editor:
-            return forgetting.forget(editor, targets)
+            count = forgetting.forget(editor, targets)
+        # What was derived from the forgotten pictures goes too.
+        shutil.rmtree(self.path / THUMBNAILS, ignore_errors=True)
+        with self.snapshot() as snapshot:
+            self._segments.current(snapshot.connection)
+        return count
 
     def relocate(self, old: PathLike, new: PathLike) -> None:
         """Point an added folder at its new place. Nothing is described again."""
@@ -212,7 +230,9 @@ class Index:
             (progress or silent)(Progress("Searching", len(results), len(listed)))
         return results
 
-    def search_colors(self, colors: Colors, k: int | None = 20, *, where: Filter = EVERYTHING) -> Hits:
+    def search_colors(
+        self, colors: Colors, k: int | None = 20, *, where: Filter = EVERYTHING
+    ) -> Hits:
         """The pictures that hold up to eight colours, in about the given shares.
 
         Args:
@@ -222,7 +242,9 @@ class Index:
         """
         return self._search_by(color_probe(colors), k, where)
 
-    def search_sketch(self, painting: ImageSource, k: int | None = 20, *, where: Filter = EVERYTHING) -> Hits:
+    def search_sketch(
+        self, painting: ImageSource, k: int | None = 20, *, where: Filter = EVERYTHING
+    ) -> Hits:
         """The pictures that have a rough painting's colours in its places.
 
         Args:
@@ -234,12 +256,6 @@ class Index:
         with self.snapshot() as snapshot:
             collection = Collection(snapshot, where, [probe.term.descriptor])
             return engine.search_by_probe(collection, probe, _count(k))
-
-    def check_search(self, query: Query, method: str = DEFAULT_METHOD) -> None:
-        """Raise now what `search` would raise for a bad query or method: before a long `add`."""
-        parse_method(method)
-        with self.snapshot() as snapshot:
-            resolve(snapshot, query)
 
     def duplicates(
         self,
@@ -337,7 +353,7 @@ class Index:
     def browse(
         self, limit: int = 100, *, after: int = 0, where: Filter = EVERYTHING
     ) -> list[Entry]:
-        """A page of entries in the order of their ids. `after` is the last id of the page before."""
+        """A page of entries by rising id. `after` is the last id of the page before."""
         limit, after = whole_number("limit", limit), whole_number("after", after, least=0)
         with self.snapshot() as snapshot:
             return snapshot.entries(Collection(snapshot, where, []).entry_ids(after, limit))

@@ -24,7 +24,7 @@ app = typer.Typer(
 )
 for module in (search, duplicates, serve, indexing, describe, evaluate, exchange, demo):
     for name, command in module.COMMANDS.items():
-        app.command(name)(command)  # type: ignore[type-var, unused-ignore]
+        app.command(name)(command)
 
 
 @app.callback(invoke_without_command=True)

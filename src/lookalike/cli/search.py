@@ -1,7 +1,10 @@
 """The command that searches."""
 
+import contextlib
+import re
 import sys
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,34 +13,71 @@ from lookalike.cli.indexing import refresh
 from lookalike.cli.options import AsJson, IndexFolder
 from lookalike.cli.output import counted, say, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
-from lookalike.errors import LookalikeError
+from lookalike.errors import LookalikeError, MissingDescriptorError, UsageError
+from lookalike.progress import Progress, ProgressCallback
 
 if TYPE_CHECKING:
-    from lookalike import Hits
+    from lookalike import Hits, Index
+
+_METHODS = (
+    "combined (the default), frcfe, gla, cld, ehd, scd, csd, htd, threshold, threshold-cld or"
+    " threshold-ehd. Options follow colons, and plus signs make a mix: cld+ehd:weight=2."
+)
+
+
+def _option(name: str, metavar: str, help_: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help_)
 
 
 def search(
-    image: Annotated[str, typer.Argument(metavar="IMAGE", show_default=False)],
-    folder: Annotated[
+    image: Annotated[
         str | None,
-        typer.Option("--in", metavar="FOLDER", help="Index this folder first, and search only it."),
+        typer.Argument(metavar="IMAGE", help="A picture, or its MPEG-7 XML.", show_default=False),
+    ] = None,
+    colors: Annotated[
+        list[str] | None,
+        _option("--color", "C[:PERCENT]", "Search by colour, as in '#cc0000:30' or navy. Up to 8."),
+    ] = None,
+    sketch: Annotated[
+        str | None, _option("--sketch", "FILE", "Search by a painting; transparent means anything.")
+    ] = None,
+    region: Annotated[
+        str | None, _option("--region", "L,T,R,B", "Use only this box of IMAGE, in pixels.")
+    ] = None,
+    like: Annotated[
+        list[str] | None, _option("--like", "IMAGE", "Another good example. Repeatable.")
+    ] = None,
+    unlike: Annotated[
+        list[str] | None, _option("--unlike", "IMAGE", "A bad example. Repeatable.")
+    ] = None,
+    method: Annotated[
+        str | None, typer.Option("--method", "-m", metavar="M", help=_METHODS)
     ] = None,
     k: Annotated[int, typer.Option("-k", metavar="N", min=1, help="How many hits.")] = 20,
     every: Annotated[
         bool, typer.Option("--all", help="All hits; for a threshold, all that it accepts.")
     ] = False,
-    method: Annotated[
-        str,
-        typer.Option(
-            "--method",
-            "-m",
-            metavar="M",
-            help="combined, frcfe, gla, cld, ehd, scd, csd, htd, threshold, threshold-cld or"
-            " threshold-ehd. Options follow colons, and plus signs make a mix: cld+ehd.",
-        ),
-    ] = "combined",
+    folder: Annotated[
+        str | None, _option("--in", "FOLDER", "Index this folder first, and search only it.")
+    ] = None,
+    types: Annotated[
+        list[str] | None, _option("--type", "A,B", "Only these file types, as in jpeg,png.")
+    ] = None,
+    min_size: Annotated[
+        str | None, _option("--min-size", "WxH", "Only pictures at least this large, in pixels.")
+    ] = None,
+    orientation: Annotated[
+        str | None, _option("--orientation", "O", "Only landscape, portrait or square.")
+    ] = None,
+    taken_from: Annotated[
+        str | None, _option("--taken-from", "DATE", "Only from 2019, 2019-07 or 2019-07-14 on.")
+    ] = None,
+    taken_until: Annotated[
+        str | None,
+        _option("--taken-until", "DATE", "Only up to the end of this year, month or day."),
+    ] = None,
     sheet: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Also draw a contact sheet, such as out.png.")
+        str | None, _option("--sheet", "FILE", "Also draw a contact sheet, such as out.png.")
     ] = None,
     table: Annotated[
         bool, typer.Option("--table", help="Print the table, even into a pipe.")
@@ -48,13 +88,43 @@ def search(
     index: IndexFolder = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the pictures that look most like one."""
+    """Find the pictures that look most like a picture, some colours or a sketch."""
+    if [image, colors or None, sketch].count(None) != 2:
+        raise UsageError("search by one of IMAGE, --color and --sketch")
+    if image is None and (region or like or unlike or method):
+        raise UsageError("--region, --like, --unlike and --method need an IMAGE to search by")
+    box = region and _numbers("--region", region, "left,top,right,bottom, as in 10,20,300,200", 4)
+    size = _numbers("--min-size", min_size or "0", "1024x768, or 800 for both sides", 1, 2)
+    where = lookalike.Filter(
+        folder=folder,
+        types=",".join(types or []),
+        min_width=size[0],
+        min_height=size[-1],
+        orientation=orientation,
+        taken_from=taken_from,
+        taken_until=taken_until,
+    )
+
+    def ask(opened: "Index") -> "Hits":
+        count = None if every else k
+        if image is None:
+            if sketch is None:
+                return opened.search_colors(colors or [], count, where=where)
+            return opened.search_sketch(sketch, count, where=where)
+        return opened.search(
+            image,
+            count,
+            "combined" if method is None else method,
+            like=like or (),
+            unlike=unlike or (),
+            region=(box[0], box[1], box[2], box[3]) if box else None,
+            where=where,
+        )
+
     with lookalike.Index(index) as opened, progress_shown() as progress:
-        where = lookalike.Filter(folder=folder)
         if folder is not None:
-            opened.check_search(image, method)
-            refresh(opened, folder, progress)
-        hits = opened.search(image, None if every else k, method, where=where)
+            refresh(opened, folder, _after_trying(lambda: ask(opened), progress))
+        hits = ask(opened)
         if not hits and folder is None and not len(opened):
             raise LookalikeError(
                 f"the index {opened.path} is empty: name a folder with --in,"
@@ -63,7 +133,7 @@ def search(
     if sheet is not None:
         from lookalike.sheet import save_sheet
 
-        save_sheet(hits, sheet, query=image)
+        save_sheet(hits, sheet, query=image or sketch)
     _say_notes(hits)
     if as_json:
         fields = ("path", "distance", "similarity", "parts")
@@ -72,6 +142,25 @@ def search(
         show_hits(hits)
     else:
         show_paths((hit.path for hit in hits), null=null)
+
+
+def _after_trying(ask: Callable[[], object], progress: ProgressCallback) -> ProgressCallback:
+    """Try the search before any describing starts, so that a typing slip does not wait for it."""
+
+    def try_first(state: Progress) -> None:
+        if state.stage == "Describing" and state.total and not state.done:
+            with contextlib.suppress(MissingDescriptorError):
+                ask()
+        progress(state)
+
+    return try_first
+
+
+def _numbers(name: str, text: str, wanted: str, *counts: int) -> list[int]:
+    words = re.split(r"\s*[,x ]\s*", text.strip().lower())
+    if len(words) not in counts or not all(re.fullmatch("[0-9]{1,9}", word) for word in words):
+        raise UsageError(f"{name} cannot be {text!r}: write it as {wanted}")
+    return [int(word) for word in words]
 
 
 def show_hits(hits: "Hits") -> None:
@@ -92,9 +181,7 @@ def _say_notes(hits: "Hits") -> None:
         )
         say(f"{listed}: {counts.accepted:,} accepted, {counts.rejected:,} rejected.")
     if hits.left_out:
-        say(
-            f"Left out {counted(hits.left_out, 'picture')} without the descriptors that this method needs."
-        )
+        say(f"Left out {counted(hits.left_out, 'picture')} that lack what this method needs.")
     if not hits:
         say("No picture was found.")
 

@@ -1,5 +1,6 @@
 """Descriptors: each turns pixels into a small value, and says how far apart two values are."""
 
+from functools import cache
 from typing import Any
 
 from lookalike._options import refuse_leftovers, split_options, unknown
@@ -25,6 +26,7 @@ __all__ = [
     "Metric",
     "distance",
     "parse_descriptor",
+    "stored_descriptor",
 ]
 
 STANDARD = ("frcfe", "gla", "cld", "ehd", "scd", "csd", "htd")
@@ -57,6 +59,13 @@ def parse_descriptor(text: str, **options: Any) -> Descriptor:
     descriptor = REGISTRY[name].take(given)
     refuse_leftovers(name, given, descriptor.option_names())
     return descriptor
+
+
+@cache
+def stored_descriptor(key: str, version: int) -> Descriptor | None:
+    """The descriptor of a stored column, unless this release computes it in another way."""
+    kind = REGISTRY.get(key.partition(":")[0])
+    return parse_descriptor(key) if kind and kind.version == version else None
 
 
 def distance(first: Description, second: Description, **options: Any) -> float:

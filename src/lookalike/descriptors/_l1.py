@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lookalike._jit import kernel
-from lookalike.descriptors.base import Distances, Metric, Rows, Vectors
+from lookalike.descriptors.base import Distances, Embedding, Metric, Rows, Vectors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +22,9 @@ class L1Metric(Metric):
         distances = np.empty(len(rows))
         _l1_scan(query, vectors, rows, self.unit(), distances)
         return distances
+
+    def embedding(self, descriptor: Any) -> Embedding:
+        return Embedding(lambda vectors: vectors, norm=1, unit=self.unit())
 
 
 @kernel

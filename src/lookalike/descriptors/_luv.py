@@ -70,7 +70,23 @@ XM = LuvSpace(
 )
 """The reference software's variant, with its own gamma and white."""
 
+GREY_BYTE = 120
+"""The byte of `to_squeezed_bytes` that stands for a u* or v* of 0."""
+
+_HALVED_CHROMA = 100
 _XYZ_TO_SRGB = np.linalg.inv(_SRGB_TO_XYZ)
+
+
+def to_squeezed_bytes(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """(pictures, colours, 3) sRGB as (pictures, 3 * colours): runs of L*, u* and v* in half units.
+
+    Chroma is squeezed, the more the higher it is. Colours that people type or paint are more
+    vivid than any in a photograph, and differences among vivid colours matter least.
+    """
+    lightness, u, v = SRGB.convert(colors.reshape(-1, 3)).reshape(3, *colors.shape[:2])
+    squeeze = 2 / (1 + np.sqrt(u * u + v * v) / _HALVED_CHROMA)
+    codes = np.hstack([2 * lightness, GREY_BYTE + u * squeeze, GREY_BYTE + v * squeeze])
+    return np.array(codes + 0.5, np.uint8)
 
 
 def to_srgb(colors: Floats) -> Floats:

@@ -1,10 +1,10 @@
 """What every descriptor provides: extraction, a stored form, MPEG-7 fields and a distance."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,6 +96,15 @@ class Descriptor(Options, ABC):
         return None if data is None else self.wrap(data)
 
 
+class Embedding(NamedTuple):
+    """Points whose distance, under a plain norm and times `unit`, never exceeds a metric's."""
+
+    points: Callable[[Vectors], NDArray[Any]]
+    """(pictures, dimensions). NaN stands for a picture that has no such point."""
+    norm: Literal[1, 2]
+    unit: float = 1.0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Metric(Options, ABC):
     """The distance between two values of a descriptor. The fields are its matching options."""
@@ -112,13 +121,17 @@ class Metric(Options, ABC):
     def typical(self, descriptor: Any) -> float:
         """The median distance between unrelated photographs, which is the unit in a mix."""
 
+    def embedding(self, descriptor: Any) -> "Embedding | None":
+        """A lower bound on this distance, if one is known. It lets a scan pass pictures over."""
+        return None
+
     @cached_property
     def vector_form(self) -> str:
         """Names what `vectors` makes. Metrics that make the same can share a scan column."""
         return type(self).__name__ + self.spelled()
 
     def aspects(self) -> Mapping[str, tuple["Metric", float]]:
-        """If the distance has several sides: for each, the metric that sees it alone and its weight."""
+        """For each side of the distance, if it has sides: the metric of it alone, its weight."""
         return {}
 
     def vector(self, value: "Description") -> Vectors:
@@ -138,9 +151,7 @@ class Metric(Options, ABC):
             )
         vectors = frozen(self.vectors(shared, other.records))
         only_row = frozen(np.zeros(1, np.intp))
-        return float(
-            self.measure(shared, self.vector(query), vectors, only_row)[0]
-        )
+        return float(self.measure(shared, self.vector(query), vectors, only_row)[0])
 
 
 @dataclass(frozen=True, repr=False)

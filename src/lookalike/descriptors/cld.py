@@ -15,6 +15,7 @@ from lookalike.descriptors.base import (
     Description,
     Descriptor,
     Distances,
+    Embedding,
     Fields,
     Metric,
     Pixels,
@@ -76,6 +77,12 @@ class LayoutMetric(Metric):
         distances = np.empty(len(rows))
         _scan(query, vectors, rows, descriptor.counts, _LEADING_WEIGHTS[self.weights], distances)
         return distances
+
+    def embedding(self, descriptor: "ColorLayout") -> Embedding:
+        """A sum of three roots is at least the root of the sum."""
+        leading = zip(_LEADING_WEIGHTS[self.weights], descriptor.counts, strict=True)
+        weights = np.concatenate([np.append(first, np.ones(count - 3)) for first, count in leading])
+        return Embedding(lambda vectors: vectors * np.sqrt(weights, dtype=np.float32), norm=2)
 
     def typical(self, descriptor: "ColorLayout") -> float:
         return 60.0

@@ -88,6 +88,11 @@ class QuadraticMetric(Metric):
         return _TYPICAL[self.form][descriptor.name]
 
 
+def colors_and_shares(vectors: Vectors) -> tuple[Vectors, Vectors]:
+    """The L*u*v* colours, as (pictures, 3, 8), and their shares."""
+    return vectors[:, :_SHARE].reshape(-1, 3, MOST_COLORS), vectors[:, _SHARE:_VARIANCE]
+
+
 @kernel
 def _scan(
     query: Vectors,

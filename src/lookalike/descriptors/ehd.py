@@ -12,6 +12,7 @@ from lookalike._options import option
 from lookalike.descriptors._l1 import L1Metric
 from lookalike.descriptors.base import (
     Descriptor,
+    Embedding,
     Fields,
     Metric,
     Pixels,
@@ -76,6 +77,14 @@ class EdgeMetric(L1Metric):
         }
         chosen = np.hstack([*bins.values()]) if self.matching == "all" else bins[self.matching]
         return chosen.reshape(len(records), chosen.shape[1] * 5)
+
+    def embedding(self, descriptor: Descriptor) -> Embedding:
+        def points(vectors: Vectors) -> Vectors:
+            # In quarters, a global bin has about the range of the others and shares their scale.
+            return np.hstack([vectors[:, :-5], np.tile(vectors[:, -5:] // 4, 4)])
+
+        plain = super().embedding(descriptor)
+        return plain._replace(points=points) if self.matching == "all" else plain
 
     def unit(self) -> float:
         return 1 / 16e6

@@ -1,6 +1,7 @@
 """Dominant colours from 38 fixed ones (Ibrahim, Al-Zou'bi, Sahawneh and Makhadmeh)."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
@@ -8,8 +9,9 @@ from numpy.typing import NDArray
 
 from lookalike._jit import frozen, helper, kernel
 from lookalike.descriptors._counting import count_labels
-from lookalike.descriptors.base import Pixels
+from lookalike.descriptors.base import Embedding, Metric, Pixels, Vectors
 from lookalike.descriptors.dominant import Colors, DominantColor
+from lookalike.descriptors.dominant_metric import QuadraticMetric, colors_and_shares
 
 # fmt: off
 PALETTE = frozen(np.array([
@@ -36,10 +38,46 @@ _SCORE = np.column_stack(
 
 
 @dataclass(frozen=True, kw_only=True)
+class FixedColorMetric(QuadraticMetric):
+    """Over fixed colours, the full form is Euclidean after one linear map."""
+
+    def embedding(self, descriptor: "FixedColors") -> Embedding | None:
+        is_plain = self.form == "full" and not self.match_coherency and descriptor.bits >= 8
+        return _embedding(self) if is_plain else None
+
+
+@cache
+def _embedding(metric: FixedColorMetric) -> Embedding | None:
+    # Pictures of one colour each, by rising lightness, which tells the 38 apart.
+    descriptor = FixedColors()
+    flat = b"".join(descriptor.extract(frozen(color[None, None])) for color in PALETTE)
+    pure = metric.vectors(descriptor, np.frombuffer(flat, descriptor.dtype))
+    pure = frozen(pure[pure[:, 0].argsort()])
+    colors, shares = colors_and_shares(pure)
+    luv, rows = colors[:, :, 0], frozen(np.arange(len(pure)))
+    gaps = np.array([metric.measure(descriptor, one, pure, rows) for one in pure]) / shares[0, 0]
+    strengths, axes = np.linalg.eigh(1 - gaps**2 / 2)
+    if strengths.min() <= 0:
+        return None
+    root = ((axes * np.sqrt(strengths)) @ axes.T).astype(np.float32)
+
+    def points(vectors: Vectors) -> Vectors:
+        colors, shares = colors_and_shares(vectors)
+        numbers = np.searchsorted(luv[:, 0], colors[:, 0]).clip(max=len(luv) - 1)
+        # An imported value can hold other colours.
+        is_fixed = (luv[numbers] == colors.transpose(0, 2, 1)).all(axis=2)
+        mapped: Vectors = np.einsum("pc,pcd->pd", np.where(is_fixed, shares, np.nan), root[numbers])
+        return mapped
+
+    return Embedding(points, norm=2)
+
+
+@dataclass(frozen=True, kw_only=True)
 class FixedColors(DominantColor):
     """Each pixel goes to the nearest fixed colour in RGB; the eight most frequent are kept."""
 
     name: ClassVar[str] = "frcfe"
+    metric_type: ClassVar[type[Metric]] = FixedColorMetric
 
     def palette(self, pixels: Pixels) -> tuple[Colors, list[int]]:
         return _LISTED, count_labels(nearest_fixed_colors(pixels))[: len(PALETTE)].tolist()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike._jit import frozen, kernel
-from lookalike.descriptors._luv import SRGB
+from lookalike.descriptors._luv import to_squeezed_bytes
 from lookalike.descriptors._resample import planes_of_size
 from lookalike.descriptors.base import (
     Description,
@@ -27,7 +27,6 @@ from lookalike.errors import UsageError
 SIDE = 8
 _CELLS = SIDE * SIDE
 _DTYPE = np.dtype([("colors", "u1", (_CELLS, 3))])
-_HALF_CHROMA = 70  # Paint is more vivid than life, so differences among vivid colours count less.
 _FULL_WEIGHT = 63
 _FORGIVEN_SHIFT = 0.7
 
@@ -40,9 +39,7 @@ class GridMetric(Metric):
     """
 
     def vectors(self, descriptor: Descriptor, records: Records) -> Vectors:
-        lightness, u, v = SRGB.convert(records["colors"].reshape(-1, 3)).reshape(3, -1, _CELLS)
-        squeeze = 1 / (1 + np.sqrt(u * u + v * v) / _HALF_CHROMA)
-        return (2 * np.hstack([lightness - 50, u * squeeze, v * squeeze])).round().astype(np.int8)
+        return to_squeezed_bytes(records["colors"])
 
     def vector(self, value: Description) -> Vectors:
         return self._weighted(value.records, np.ones(_CELLS))
@@ -58,7 +55,9 @@ class GridMetric(Metric):
         records = np.frombuffer(colors.T.round().clip(0, 255).astype(np.uint8).tobytes(), _DTYPE)
         return self._weighted(records, cover / cover.max())
 
-    def measure(self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows) -> Distances:
+    def measure(
+        self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows
+    ) -> Distances:
         distances = np.empty(len(rows))
         _scan(query, vectors, rows, distances)
         return distances
@@ -106,8 +105,16 @@ def _scan(query: Vectors, vectors: Vectors, rows: Rows, out: Distances) -> None:
             dl = np.int16(vector[cell] - query[cell])
             du = np.int16(vector[_CELLS + cell] - query[_CELLS + cell])
             dv = np.int16(vector[2 * _CELLS + cell] - query[2 * _CELLS + cell])
-            wl, wu, wv = np.int16(weights[cell] * dl), np.int16(weights[cell] * du), np.int16(weights[cell] * dv)
+            wl, wu, wv = (
+                np.int16(weights[cell] * dl),
+                np.int16(weights[cell] * du),
+                np.int16(weights[cell] * dv),
+            )
             squares = np.int32(squares + wl * dl + wu * du + wv * dv)
-            lighter, redder, yellower = np.int32(lighter + wl), np.int32(redder + wu), np.int32(yellower + wv)
+            lighter, redder, yellower = (
+                np.int32(lighter + wl),
+                np.int32(redder + wu),
+                np.int32(yellower + wv),
+            )
         shift = (lighter * lighter + redder * redder + yellower * yellower) * scale
         out[position] = math.sqrt((squares - _FORGIVEN_SHIFT * shift) * scale) / 2

@@ -16,6 +16,7 @@ from lookalike.descriptors.base import (
     Description,
     Descriptor,
     Distances,
+    Embedding,
     Fields,
     Metric,
     Pixels,
@@ -34,7 +35,8 @@ _ANGLES, _RADII = 180, 64
 _BANDS, _ORIENTATIONS = 5, 6
 _CHANNELS = _BANDS * _ORIENTATIONS
 _FIELDS = (("Average", 1), ("StandardDeviation", 1), ("Energy", 30), ("EnergyDeviation", 30))
-_STEP = (HIGHEST - LOWEST) / 255
+# From a code to its value, weighted and over its norm.
+_SLOPES, _INTERCEPTS = (HIGHEST - LOWEST) / 255 * WEIGHTS / NORMS, LOWEST * WEIGHTS / NORMS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +51,7 @@ class TextureMetric(Metric):
     def measure(
         self, descriptor: "HomogeneousTexture", query: Vectors, vectors: Vectors, rows: Rows
     ) -> Distances:
-        size = len(query)
-        slopes, intercepts = (_STEP * WEIGHTS / NORMS)[:size], (LOWEST * WEIGHTS / NORMS)[:size]
+        slopes, intercepts = _SLOPES[: len(query)], _INTERCEPTS[: len(query)]
         values = intercepts + slopes * query
         channels = values[2:].reshape(-1, _ORIENTATIONS)
         turns = np.array(
@@ -62,6 +63,10 @@ class TextureMetric(Metric):
         distances = np.empty(len(rows))
         _scan(turns, slopes, intercepts, vectors, rows, distances)
         return distances
+
+    def embedding(self, descriptor: "HomogeneousTexture") -> Embedding | None:
+        slopes = _SLOPES[: descriptor.dtype.itemsize].astype(np.float32)
+        return None if self.rotation_invariant else Embedding(lambda codes: codes * slopes, norm=1)
 
     def typical(self, descriptor: "HomogeneousTexture") -> float:
         return 2.4 if descriptor.deviations else 1.2

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lookalike._jit import frozen, helper, kernel, rounding_kernel
 from lookalike.descriptors._hue import hmmd_bins
-from lookalike.descriptors._luv import SRGB
+from lookalike.descriptors._luv import GREY_BYTE, SRGB, to_squeezed_bytes
 from lookalike.descriptors.base import (
     Descriptor,
     Distances,
@@ -30,9 +30,9 @@ _MOST_SAMPLES = 1 << 15
 
 # A vector is four runs of 32 bytes: L*, u*, v* and the root of the share.
 _U, _V, _ROOT = SIZE, 2 * SIZE, 3 * SIZE
-_STEPS = np.array([0.5, 1.25, 1.25], np.float32)  # Units of L*, u* and v* to a byte,
-_ORIGIN = np.array([0, -135, -140], np.float32)  # and what the byte 0 stands for.
-_EXCESS = 0.25  # What too much of a colour costs, against too little.
+# The half-axes of a colour's ellipsoid, in lightness, chroma and hue.
+_GREY_REACH, _REACH_BY_CHROMA = np.array([26, 9.5, 7.5]), np.array([0.3, 0.04, 0.45])
+_EXCESS = 0.2  # What too much of a colour costs, against too little.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,11 +40,11 @@ class PaletteMetric(Metric):
     """The mean L*u*v* distance from a pixel's colour to the other palette, taken both ways."""
 
     def vectors(self, descriptor: Descriptor, records: Records) -> Vectors:
-        planes = SRGB.convert(records["colors"].reshape(-1, 3)).reshape(3, -1, SIZE)
-        codes = (planes - _ORIGIN[:, None, None]) / _STEPS[:, None, None] + 0.5
-        return np.hstack([*codes.clip(0, 255).astype(np.uint8), records["roots"]])
+        return np.hstack([to_squeezed_bytes(records["colors"]), records["roots"]])
 
-    def measure(self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows) -> Distances:
+    def measure(
+        self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows
+    ) -> Distances:
         distances = np.empty(len(rows))
         _palette_scan(query, vectors, rows, distances)
         return distances
@@ -57,8 +57,8 @@ class PaletteMetric(Metric):
 class CoverageMetric(PaletteMetric):
     """How far a picture is from holding given colours in given shares: 0 if it does, 1 if none.
 
-    A colour covers the pixels within an ellipsoid around it. That is narrow across hues, and long
-    towards black and grey, where shade and haze take a surface's colour.
+    A colour covers the pixels within an ellipsoid around it. That is long in the direction in
+    which shade and sunlight move a surface's colour.
     """
 
     def wish(self, colors: NDArray[np.uint8], shares: NDArray[np.float64]) -> Vectors:
@@ -70,13 +70,15 @@ class CoverageMetric(PaletteMetric):
         centres = vector.reshape(4, SIZE)[:3, : len(colors)].T
         query = np.zeros((len(colors), 13), np.float32)
         for row, centre in zip(query, centres, strict=True):
-            axes = _ellipsoid(*(centre * _STEPS + _ORIGIN)) * _STEPS
+            axes = _ellipsoid(*(centre - [0, GREY_BYTE, GREY_BYTE]) / 2) / 2
             row[:12] = np.column_stack([axes, -axes @ centre]).ravel()
         # Colours that are alike cover each other's pixels, so each asks for what the ideal has.
         _aim_at(query, vector)
         return frozen(query)
 
-    def measure(self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows) -> Distances:
+    def measure(
+        self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows
+    ) -> Distances:
         distances = np.empty(len(rows))
         _coverage_scan(query, vectors, rows, distances)
         return distances
@@ -113,26 +115,23 @@ class Palette(Descriptor):
         return bytes(colors + integers(fields, "ShareRoots", SIZE, 0, 255))
 
 
-_REACH = dict(light=30.0, dim=0.15, chroma=16.0, vivid=0.55, hue=14.0, turn=0.33)
-
-
 def _ellipsoid(lightness: float, u: float, v: float) -> NDArray[np.float64]:
-    """The rows map a difference in L*u*v* to coordinates in which the ellipsoid is the unit ball."""
+    """Maps a difference in L*u*v* to coordinates in which the ellipsoid is the unit ball."""
     chroma = math.hypot(u, v)
     cosine, sine = (u / chroma, v / chroma) if chroma else (1, 0)
-    shading = _REACH.get("shade", 0.5) * chroma / max(lightness, 20)  # Chroma falls with lightness in shade.
-    return np.array(
-        [
-            np.array([1, 0, 0]) / (_REACH["light"] + _REACH["dim"] * chroma),
-            np.array([-shading, cosine, sine]) / (_REACH["chroma"] + _REACH["vivid"] * chroma),
-            np.array([0, -sine, cosine]) / (_REACH["hue"] + _REACH["turn"] * chroma),
-        ]
-    )
+    shading = 0.45 * chroma / max(lightness, 20)  # In shade, chroma falls along with lightness.
+    axes = np.array([[1, 0, 0], [-shading, cosine, sine], [0, -sine, cosine]])
+    scaled: NDArray[np.float64] = axes / (_GREY_REACH + _REACH_BY_CHROMA * chroma)[:, None]
+    return scaled
 
 
 @kernel
 def _average_bins(
-    samples: NDArray[np.uint8], bins: NDArray[np.uint8], step: int, means: NDArray[np.uint16], counts: NDArray[np.int32]
+    samples: NDArray[np.uint8],
+    bins: NDArray[np.uint8],
+    step: int,
+    means: NDArray[np.uint16],
+    counts: NDArray[np.int32],
 ) -> None:
     """The mean colour of each bin, from one pixel in every `step`, taken in shifting phase."""
     sums = np.zeros((256, 4), np.int32)
@@ -148,7 +147,9 @@ def _average_bins(
 
 
 @kernel
-def _choose(means: NDArray[np.uint16], planes: Floats, counts: NDArray[np.int32], record: NDArray[np.uint8]) -> None:
+def _choose(
+    means: NDArray[np.uint16], planes: Floats, counts: NDArray[np.int32], record: NDArray[np.uint8]
+) -> None:
     """Again and again, take the bin whose pixels are worst served. Each bin joins the nearest."""
     gaps, owners = np.empty(256, np.float32), np.zeros(256, np.int32)
     for cell in range(256):
@@ -191,42 +192,55 @@ def _mean_gap(first: Vectors, second: Vectors) -> float:
     for i in range(SIZE):
         least = np.int32(1 << 24)
         for j in range(SIZE):
-            dl = 2 * (np.int32(first[i]) - np.int32(second[j]))  # In quarters of a unit.
-            du = 5 * (np.int32(first[_U + i]) - np.int32(second[_U + j]))
-            dv = 5 * (np.int32(first[_V + i]) - np.int32(second[_V + j]))
+            dl = np.int32(first[i]) - np.int32(second[j])
+            du = np.int32(first[_U + i]) - np.int32(second[_U + j])
+            dv = np.int32(first[_V + i]) - np.int32(second[_V + j])
             unused = (second[_ROOT + j] == 0) << 24
             least = min(least, np.int32(dl * dl + du * du + dv * dv + unused))
-        total += math.sqrt(least) / 4 * (first[_ROOT + i] / 255) ** 2
+        total += math.sqrt(least) / 2 * (first[_ROOT + i] / 255) ** 2
     return total
 
 
 @rounding_kernel
 def _aim_at(query: Floats, ideal: Vectors) -> None:
     for color in range(len(query)):
-        query[color, 12] = 1 / _root_of_coverage(query, color, ideal)
+        query[color, 12] = 1 / _coverage(query, color, ideal)[0]
 
 
 @rounding_kernel
 def _coverage_scan(query: Floats, vectors: Vectors, rows: Rows, out: Distances) -> None:
+    one = np.float32(1)
     for position in range(len(rows)):
         vector = vectors[rows[position]]
         total = np.float32(0)
         for color in range(len(query)):
-            ratio = _root_of_coverage(query, color, vector) * query[color, 12]
-            error = np.float32(1) - ratio if ratio < 1 else np.float32(_EXCESS) * (np.float32(1) - np.float32(1) / ratio)
-            total += error * error
+            coverage, best = _coverage(query, color, vector)
+            ratio = max(coverage * query[color, 12], np.float32(1e-12))
+            # No amount of a near miss makes up for the colour itself.
+            lack = one - np.float32(math.sqrt(min(ratio, best)))
+            excess = np.float32(_EXCESS) * max(one - one / ratio, np.float32(0))
+            total += lack * lack + excess * excess * best
         out[position] = math.sqrt(total / len(query))
 
 
 @helper
-def _root_of_coverage(query: Floats, color: int, vector: Vectors) -> np.float32:
-    m, total = query[color], np.float32(0)
+def _coverage(query: Floats, color: int, vector: Vectors) -> tuple[np.float32, np.float32]:
+    """The weighted share of the picture that a colour covers, and the greatest weight."""
+    m, total, best = query[color], np.float32(0), np.int32(0)
     for i in range(SIZE):
-        lightness, u, v = np.float32(vector[i]), np.float32(vector[_U + i]), np.float32(vector[_V + i])
+        lightness, u, v = (
+            np.float32(vector[i]),
+            np.float32(vector[_U + i]),
+            np.float32(vector[_V + i]),
+        )
         a = m[0] * lightness + m[3]
         b = m[4] * lightness + m[5] * u + m[6] * v + m[7]
         c = m[9] * u + m[10] * v + m[11]
-        weight = max(np.float32(1) - (a * a + b * b + c * c), np.float32(0))
+        # A broad top, so that shares mean what they say, and a thin tail, so that near misses rank.
+        square = a * a + b * b + c * c
+        falloff = np.float32(1) + square * (np.float32(0.3) + np.float32(2) * square)
+        weight = np.float32(1) / (falloff * falloff)
         root = np.float32(vector[_ROOT + i])
         total += weight * root * root
-    return np.float32(math.sqrt(total))
+        best = max(best, np.int32(weight * np.float32(vector[_ROOT + i] > 0) * np.float32(2**24)))
+    return total, np.float32(best) * np.float32(2**-24)

@@ -1,13 +1,12 @@
 """An index's entries with their stored values, a batch at a time."""
 
 import itertools
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from lookalike.descriptors import REGISTRY, Descriptor, parse_descriptor
+from lookalike.descriptors import REGISTRY, Descriptor, stored_descriptor
 from lookalike.descriptors.base import Records
 from lookalike.store.catalogue import Catalogue, Entry
 
@@ -49,22 +48,18 @@ def batched(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 def stored_descriptors(catalogue: Catalogue) -> list[Descriptor]:
     """Those that the index has a column for, in the form that this release computes."""
-    columns = catalogue.descriptor_columns()
-    keys = sorted({key for key, _ in columns})
-    known = (parse_descriptor(k) for name in REGISTRY for k in keys if k.partition(":")[0] == name)
-    return [descriptor for descriptor in known if descriptor.versioned in columns]
+    stored = (stored_descriptor(*versioned) for versioned in sorted(catalogue.descriptor_columns()))
+    return sorted(
+        filter(None, stored), key=lambda descriptor: list(REGISTRY).index(descriptor.name)
+    )
 
 
 def read_batch(
     catalogue: Catalogue, entries: list[Entry], descriptors: Sequence[Descriptor]
 ) -> Batch:
     """Those of the entries that have any of the descriptors, with their values."""
-    names = catalogue.descriptor_columns()
-    selected = ", ".join(names[descriptor.versioned] for descriptor in descriptors)
-    query = f"""SELECT picture, {selected} FROM descriptions
-                WHERE picture IN (SELECT value FROM json_each(?))"""
-    rows = catalogue.connection.execute(query, (json.dumps([e.picture_id for e in entries]),))
-    stored = {picture: values for picture, *values in rows if any(values)}
+    wanted = [descriptor.versioned for descriptor in descriptors]
+    stored = catalogue.descriptions_of([entry.picture_id for entry in entries], wanted)
     kept = [entry for entry in entries if entry.picture_id in stored]
     columns = []
     for place, descriptor in enumerate(descriptors):

@@ -116,6 +116,10 @@ class _Run:
                 self._report.other_files[extension_of(job.name)] += 1
                 rows.append(EntryRow(folder, job.name, job.stamp, None))
         editor.put_entries(rows)
+        if editor.has_named_entries():  # An imported entry gives way to the file that it names.
+            editor.delete_named(
+                [job.path for job, outcome in results if isinstance(outcome, PictureRow)]
+            )
 
     def _count(self, had: int | None, picture: int) -> None:
         if had == picture and picture not in self._plan.outdated:

@@ -16,11 +16,12 @@ def find(catalogue: Catalogue, targets: list[Target]) -> tuple[list[int], list[i
     entries, folders = [], []
     for name, paths in targets:
         found = (catalogue.entry_id(NO_FOLDER, name), *map(catalogue.entry_id_at, paths))
-        if entry := next(filter(None, found), None):
-            entries.append(entry)
-        elif below := next(filter(None, map(catalogue.folder_ids, paths)), None):
-            folders += below
-        else:
+        entry = next(filter(None, found), None)
+        # A link to a folder that is gone is known both as a broken file and as a folder.
+        below = [] if found[0] else next(filter(None, map(catalogue.folder_ids, paths)), [])
+        entries += [entry] if entry else []
+        folders += below
+        if not entry and not below:
             raise UsageError(
                 f"{os.fsdecode(name)} is not in the index: `lookalike info` lists its folders"
             )

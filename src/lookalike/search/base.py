@@ -66,7 +66,11 @@ class Method:
         ]
 
     def rank(
-        self, collection: Collection, example: Example, count: int | None, feedback: Feedback = NO_FEEDBACK
+        self,
+        collection: Collection,
+        example: Example,
+        count: int | None,
+        feedback: Feedback = NO_FEEDBACK,
     ) -> Outcome:
         """The `count` nearest pictures, or all for None."""
         return Outcome(nearest(collection, self.probes(example, feedback), count))

@@ -4,6 +4,7 @@ Entries with the same content share one picture, which is ranked once. A picture
 its segment's place in the snapshot and its row there, packed into one number.
 """
 
+import bisect
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -16,12 +17,13 @@ from numpy.typing import NDArray
 from lookalike import __version__
 from lookalike._jit import frozen
 from lookalike.descriptors import Descriptor
-from lookalike.descriptors.base import Distances, Records, Rows, Vectors
+from lookalike.descriptors.base import Distances, Embedding, Records, Rows, Vectors
 from lookalike.errors import MissingDescriptorError
 from lookalike.images.walk import is_within
 from lookalike.search.example import Example
 from lookalike.search.filters import Filter
 from lookalike.search.terms import Probe, Term
+from lookalike.search.tiles import Tiles, build_tiles, tiles_dtype
 from lookalike.store.catalogue import Entry
 from lookalike.store.segments import SEGMENT_BITS, Array, Segment
 from lookalike.store.snapshot import Snapshot
@@ -63,7 +65,7 @@ class Collection:
             if not snapshot.has_pictures():
                 self.parts = []
                 return
-            raise _not_stored(lacking)
+            raise self._not_stored(lacking)
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -73,7 +75,7 @@ class Collection:
             for number, segment in enumerate(self.snapshot.segments)
         ]
         if not any(part.entries for part in parts) and any(part.left_out for part in parts):
-            raise _not_stored([key for key, _ in self._needed])
+            raise self._not_stored([key for key, _ in self._needed])
         return parts
 
     @property
@@ -104,6 +106,19 @@ class Collection:
             name,
             lambda records: term.metric.vectors(term.descriptor, records),
         )
+
+    def tiles(self, part: Part, term: Term, embedding: Embedding) -> Tiles | None:
+        """The summaries that bound a term's distances, unless some picture has none."""
+        key = (term.descriptor.key, term.metric.vector_form)
+        tiles: Tiles | None = part.segment.memo.get(key)
+        if tiles is None:
+            vectors = self.vectors(part, term)
+            name = f"{term.descriptor.versioned} {key} tiles {__version__}"
+            record = part.segment.column(
+                name, lambda: build_tiles(vectors, embedding), tiles_dtype(vectors, embedding)
+            )
+            tiles = part.segment.memo[key] = Tiles.unpack(record)
+        return tiles
 
     def gather(self, positions: Positions, read: Callable[[Part, Rows], Array]) -> Array:
         """What `read` gives for one or more positions, part by part, put back in their order."""
@@ -142,11 +157,9 @@ class Collection:
         if picture is None:
             return None
         for part in self.parts:
-            if picture >> SEGMENT_BITS == part.segment.number:
+            if picture in part.segment.ids:
                 ids = self.snapshot.picture_records(part.segment)["id"]
-                row = picture & _ROW_MASK
-                if row >= len(ids) or ids[row] != picture:
-                    row = int(np.searchsorted(ids, picture))
+                row = bisect.bisect_left(ids, picture)  # NumPy would copy the strided column.
                 return part.base + row if part.copies[row] else None
         return None
 
@@ -217,10 +230,13 @@ class Collection:
             segment.memo[key] = part
         return part
 
-
-def _not_stored(keys: Sequence[str]) -> MissingDescriptorError:
-    listed = ",".join(keys)
-    return MissingDescriptorError(
-        f"this method needs {listed}, which these pictures do not have: add it with"
-        f" `lookalike index FOLDER --descriptors {listed}`, or choose another method"
-    )
+    def _not_stored(self, keys: Sequence[str]) -> MissingDescriptorError:
+        listed = ",".join(keys)
+        others = ", ".join(dict.fromkeys(key for key, _ in self.snapshot.stored if key not in keys))
+        ways = [f"add it with `lookalike index FOLDER --descriptors {listed}`"] * bool(
+            self.snapshot.roots()
+        )
+        ways += [f"choose a method among {others}"] * bool(others)
+        return MissingDescriptorError(
+            f"this search needs {listed}, which these pictures do not have: {', or '.join(ways)}"
+        )

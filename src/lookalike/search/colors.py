@@ -33,13 +33,17 @@ def parse_colors(colors: Colors) -> tuple[NDArray[np.uint8], NDArray[np.float64]
         pairs = list(colors.items())
     elif isinstance(colors, Iterable):
         texts = [colors] if isinstance(colors, str) else colors
-        pairs = [_split(item) for text in texts for item in re.split("[,;]", str(text)) if item.strip()]
+        pairs = [
+            _split(item) for text in texts for item in re.split("[,;]", str(text)) if item.strip()
+        ]
     else:
         raise UsageError(f"{colors!r:.60} is not a list of colours: give names, or shares by name")
     if not 1 <= len(pairs) <= MOST_COLORS:
         raise UsageError(f"a search takes 1 to {MOST_COLORS} colours, not {len(pairs)}")
     rgb = np.array([parse_color(color) for color, _ in pairs], np.uint8)
-    shares = np.array([math.nan if share is None else _checked(color, share) for color, share in pairs])
+    shares = np.array(
+        [math.nan if share is None else _checked(color, share) for color, share in pairs]
+    )
     left, open_ = 1 - np.nansum(shares), np.isnan(shares)
     if left < -0.011 or (left < 1e-6 and open_.any()):  # Thirds typed as 0.34 may pass.
         raise UsageError(f"the shares come to {1 - left:.0%} of the picture: lower them")
@@ -80,5 +84,7 @@ def _split(text: str) -> tuple[str, float | None]:
 
 def _checked(color: str, share: object) -> float:
     if not isinstance(share, numbers.Real) or not 0 < float(share) <= 1:
-        raise UsageError(f"the share of {color!r:.60} must be above 0 and at most 1, not {share!r:.60}")
+        raise UsageError(
+            f"the share of {color!r:.60} must be above 0 and at most 1, not {share!r:.60}"
+        )
     return float(share)

@@ -15,12 +15,12 @@ from lookalike._jit import helper, kernel
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int32]
 
-_NEIGHBOURS = 15
+_NEIGHBOURS = 12
 _SCALE_NEIGHBOURS = 4  # Their mean squared distance is a picture's own measure of "near".
 _LEAST_SCALE = 0.3  # Of the mean. Without it a burst of near-identical shots would cut itself off.
 _SHARPNESS = 4.0
 _ONE_WAY = 0.1  # The strength of a link that only one of its ends has among its neighbours.
-_ALPHA = 0.98
+_ALPHA = 0.985
 _STEPS = 20
 
 
@@ -54,7 +54,11 @@ class Graph(NamedTuple):
 def _find_neighbours(vectors: NDArray[np.int16], neighbours: Integers, squares: Integers) -> None:
     """Exact, in integers. Of equally near ones, that which is earlier in the shortlist wins."""
     size, last = len(vectors), neighbours.shape[1] - 1
-    norms, limits, gaps = np.empty(size, np.int32), np.empty(size, np.int32), np.empty((4, size), np.int32)
+    norms, limits, gaps = (
+        np.empty(size, np.int32),
+        np.empty(size, np.int32),
+        np.empty((4, size), np.int32),
+    )
     for i in range(size):
         norm = 0
         for value in vectors[i]:
@@ -88,15 +92,25 @@ def _dot_four(vectors: NDArray[np.int16], first: int, products: Integers) -> Non
             with_b = np.int32(with_b + b[k] * other[k])
             with_c = np.int32(with_c + c[k] * other[k])
             with_d = np.int32(with_d + d[k] * other[k])
-        products[0, j], products[1, j], products[2, j], products[3, j] = with_a, with_b, with_c, with_d
+        products[0, j], products[1, j], products[2, j], products[3, j] = (
+            with_a,
+            with_b,
+            with_c,
+            with_d,
+        )
 
 
 @helper
-def _offer(neighbours: Integers, squares: Integers, limits: Integers, to: int, other: int, square: int) -> None:
+def _offer(
+    neighbours: Integers, squares: Integers, limits: Integers, to: int, other: int, square: int
+) -> None:
     if square < limits[to]:
         place = squares.shape[1] - 1
         while place > 0 and squares[to, place - 1] > square:
-            squares[to, place], neighbours[to, place] = squares[to, place - 1], neighbours[to, place - 1]
+            squares[to, place], neighbours[to, place] = (
+                squares[to, place - 1],
+                neighbours[to, place - 1],
+            )
             place -= 1
         squares[to, place], neighbours[to, place] = square, other
         limits[to] = squares[to, -1]
@@ -117,7 +131,9 @@ def _link(squares: Integers, neighbours: Integers, links: Floats, root_degrees: 
         for place in range(count):
             j, square = neighbours[i, place], squares[i, place]
             strength = 0.5 if square <= squares[j, -1] else _ONE_WAY
-            links[i, place] = strength * math.exp(-min(_SHARPNESS * square / (scales[i] * scales[j]), 20.0))
+            links[i, place] = strength * math.exp(
+                -min(_SHARPNESS * square / (scales[i] * scales[j]), 20.0)
+            )
             root_degrees[i] += links[i, place]
             root_degrees[j] += links[i, place]
     for i in range(size):
@@ -131,7 +147,11 @@ def _link(squares: Integers, neighbours: Integers, links: Floats, root_degrees: 
 def _flow(neighbours: Integers, links: Floats, residual: Floats) -> Floats:
     """Solve (I - links - links transposed) x = seeds, by conjugate gradients."""
     size, count = neighbours.shape
-    solution, direction, image = np.zeros(size, np.float32), np.zeros(size, np.float32), np.empty(size, np.float32)
+    solution, direction, image = (
+        np.zeros(size, np.float32),
+        np.zeros(size, np.float32),
+        np.empty(size, np.float32),
+    )
     previous = 1.0
     for _ in range(_STEPS):
         error = _inner(residual, residual)

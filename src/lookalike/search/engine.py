@@ -1,17 +1,22 @@
 """From a method's ranking of pictures to a list of hits."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from lookalike.descriptors.base import Distances
+from lookalike.errors import MissingDescriptorError
+from lookalike.progress import Progress, ProgressCallback
 from lookalike.search.base import NO_FEEDBACK, Feedback, Method, Outcome
 from lookalike.search.collection import Collection
 from lookalike.search.example import Example
+from lookalike.search.filters import EVERYTHING
 from lookalike.search.hits import Hit, Hits
 from lookalike.search.scan import Ranking, nearest
 from lookalike.search.terms import Probe, Term
+from lookalike.store.snapshot import Snapshot
 
 
 def rank(
@@ -32,7 +37,10 @@ def rank(
     positions, distances = ranking
     if own and len(positions) and positions[0] != own[0]:
         others = positions != own[0]
-        positions, distances = np.append(own, positions[others]), np.append(distances[0], distances[others])
+        positions, distances = (
+            np.append(own, positions[others]),
+            np.append(distances[0], distances[others]),
+        )
     if judged:
         unjudged = ~np.isin(positions, judged)
         positions, distances = positions[unjudged], distances[unjudged]
@@ -50,9 +58,11 @@ def search(
     ranking, counts = rank(collection, method, example, count, feedback)
     hits = _hits(collection, ranking, method.probes(example), method.typical)
     others = [hit for hit in hits if not example.is_entry(hit.entry)]
+    left_out = collection.left_out
     if counts:
+        left_out += collection.size - counts.accepted - counts.rejected
         counts = replace(counts, accepted=counts.accepted - (len(hits) - len(others)))
-    return Hits(others[:count], left_out=collection.left_out, counts=counts)
+    return Hits(others[:count], left_out=left_out, counts=counts)
 
 
 def search_by_probe(collection: Collection, probe: Probe, count: int | None) -> Hits:
@@ -61,7 +71,20 @@ def search_by_probe(collection: Collection, probe: Probe, count: int | None) -> 
     return Hits(hits[:count], left_out=collection.left_out)
 
 
-def _hits(collection: Collection, ranking: Ranking, probes: Sequence[Probe], typical: float) -> list[Hit]:
+def prepare(snapshot: Snapshot, method: Method, progress: ProgressCallback) -> None:
+    """Build the scan columns that a method's first search would have to."""
+    with contextlib.suppress(MissingDescriptorError):
+        collection = Collection(snapshot, EVERYTHING, method.descriptors)
+        for done, part in enumerate(collection.parts):
+            progress(Progress("Preparing for search", done, len(collection.parts)))
+            for term in method.terms if len(part.rows) else ():
+                if embedding := term.metric.embedding(term.descriptor):
+                    collection.tiles(part, term, embedding)
+
+
+def _hits(
+    collection: Collection, ranking: Ranking, probes: Sequence[Probe], typical: float
+) -> list[Hit]:
     """One hit for each entry of each ranked picture."""
     if not len(ranking.positions):
         return []
@@ -92,7 +115,10 @@ def _sides(probes: Sequence[Probe]) -> Iterator[tuple[str, Probe]]:
         for name, (metric, weight) in aspects.items():
             yield name, Probe(Term(term.descriptor, metric, weight), query, factor)
         if not aspects:
-            yield term.label if len(probes) > 1 else term.descriptor.name, Probe(term, query, factor)
+            yield (
+                term.label if len(probes) > 1 else term.descriptor.name,
+                Probe(term, query, factor),
+            )
 
 
 def _similarity(relative_distances: Distances) -> Distances:

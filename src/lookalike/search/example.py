@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias, cast
 
 from lookalike._jit import frozen
-from lookalike.descriptors import REGISTRY, Description, Descriptor, parse_descriptor
+from lookalike.descriptors import Description, Descriptor, stored_descriptor
 from lookalike.descriptors.base import Pixels
 from lookalike.errors import MissingDescriptorError, UsageError
 from lookalike.images.sources import ImageSource, read_hashed, read_picture
@@ -35,7 +35,8 @@ class Example:
 
     def value(self, descriptor: Descriptor) -> Description:
         """The example under a descriptor."""
-        for known in sorted(self.values, key=lambda value: value.descriptor != descriptor):
+        alike = [value for value in self.values if value.name == descriptor.name]
+        for known in sorted(alike, key=lambda value: value.descriptor != descriptor):
             if adopted := descriptor.adopt(known):
                 return adopted
         if self.pixels is None:
@@ -49,10 +50,9 @@ class Example:
 
     def is_entry(self, entry: Entry) -> bool:
         """Whether an entry is this very file or name, and not a copy of it."""
-        if self.path is None or entry.content_hash != self.content_hash:
-            return False
+        may_be_a_link = entry.is_file and entry.content_hash == self.content_hash
         return entry.path == self.path or (
-            entry.is_file and os.path.realpath(entry.path) == self.path
+            may_be_a_link and os.path.realpath(entry.path) == self.path
         )
 
 
@@ -79,8 +79,18 @@ def resolve(catalogue: Catalogue, query: Query, region: Region | None = None) ->
     picture, digest = read_hashed(query, bound)
     path = os.fsdecode(real_path(query)) if isinstance(query, str | os.PathLike) else None
     if region is not None:
-        left, top, right, bottom = _checked(region, picture.facts.width, picture.facts.height)
-        picture = read_picture(read_picture(query).pixels[top:bottom, left:right], bound)
+        box, whole = (
+            _checked(region, picture.facts.width, picture.facts.height),
+            read_picture(query).pixels,
+        )
+        scale = (
+            whole.shape[1] / picture.facts.width
+        )  # A RAW file's preview is smaller than its sensor.
+        left, top, right, bottom = (int(edge * scale) for edge in box)
+        top, left = min(top, len(whole) - 1), min(left, whole.shape[1] - 1)
+        picture = read_picture(
+            whole[top : max(bottom, top + 1), left : max(right, left + 1)], bound
+        )
     return Example(frozen(picture.pixels), content_hash=digest, path=path, is_whole=region is None)
 
 
@@ -103,10 +113,7 @@ def spellings(path: str) -> list[bytes]:
 def stored_values(catalogue: Catalogue, entry: Entry) -> Iterable[Description]:
     """An entry's stored descriptions, those of earlier versions aside."""
     for (key, version), data in catalogue.descriptions(entry.picture_id).items():
-        if (
-            key.partition(":")[0] in REGISTRY
-            and (descriptor := parse_descriptor(key)).version == version
-        ):
+        if descriptor := stored_descriptor(key, version):
             yield descriptor.wrap(data)
 
 

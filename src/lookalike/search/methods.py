@@ -20,6 +20,7 @@ from lookalike.search.thresholds import (
     Summary,
     ThresholdCounts,
     accepted_rows,
+    untestable_entries,
 )
 
 __all__ = ["DEFAULT_METHOD", "Method", "Threshold", "method_names", "parse_method"]
@@ -44,7 +45,13 @@ class Threshold(Method):
 
     tolerances: tuple[tuple[Summary, float], ...]
 
-    def rank(self, collection: Collection, example: Example, count: int | None, feedback: Feedback = NO_FEEDBACK) -> Outcome:
+    def rank(
+        self,
+        collection: Collection,
+        example: Example,
+        count: int | None,
+        feedback: Feedback = NO_FEEDBACK,
+    ) -> Outcome:
         tests = {
             summary: (summary.of(example), tolerance) for summary, tolerance in self.tolerances
         }
@@ -55,7 +62,7 @@ class Threshold(Method):
         thresholds = {summary: centre for summary, (centre, _) in tests.items()}
         counts = ThresholdCounts(
             accepted,
-            collection.size - accepted,
+            collection.size - accepted - untestable_entries(collection, tests),
             thresholds.get(MATCH_RATIO),
             thresholds.get(MATCH_WEIGHT),
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from lookalike.descriptors.base import Distances, Rows
 from lookalike.search.collection import Collection, Part, Positions
+from lookalike.search.pruning import Pruner
 from lookalike.search.terms import Probe
 
 
@@ -32,27 +33,42 @@ def nearest(
 ) -> Ranking:
     """The `count` nearest pictures, or all for None. `among` narrows each part's rows."""
     positions, distances = [NOTHING.positions], [NOTHING.distances]
-    limit = np.inf
+    best, limit = NOTHING.distances, np.inf
+    pruner = Pruner.for_search(collection, probes, count) if among is None else None
     for number, part in enumerate(collection.parts):
         rows = part.rows if among is None else among[number]
+        if pruner and (tiles := pruner.tiles(part)):
+            if limit == np.inf:
+                limit = _kth(
+                    total_distances(collection, probes, part, pruner.promising(part, tiles)), count
+                )
+            rows = pruner.survivors(part, tiles, limit)
         if len(rows):
             measured = total_distances(collection, probes, part, rows)
-            if count is not None and count < len(rows) and limit == np.inf:
-                limit = np.partition(measured, count - 1)[count - 1]
-            close = np.flatnonzero(measured <= limit)
+            if count is not None:
+                best = np.concatenate([best[best <= limit], measured[measured <= limit]])
+                limit = min(limit, _kth(best, count))
+            close = measured <= limit
             positions.append(part.base + rows[close])
             distances.append(measured[close])
     return in_order(collection, np.concatenate(positions), np.concatenate(distances), count)
+
+
+def _kth(distances: Distances, count: int | None) -> float:
+    """The distance that `count` of these reach, so that nothing beyond it can be a hit."""
+    if count is None or len(distances) < count:
+        return np.inf
+    return float(np.partition(distances, count - 1)[count - 1])
 
 
 def total_distances(
     collection: Collection, probes: Sequence[Probe], part: Part, rows: Rows
 ) -> Distances:
     """The probes' weighted sum, for some rows of one part."""
-    total = np.zeros(len(rows))
-    for probe in probes:
-        total += probe.factor * probe.measure(collection.vectors(part, probe.term), rows)
-    return total
+    first, *others = (
+        probe.factor * probe.measure(collection.vectors(part, probe.term), rows) for probe in probes
+    )
+    return sum(others, first)
 
 
 def in_order(
@@ -60,7 +76,7 @@ def in_order(
 ) -> Ranking:
     """The first `count` by distance. Content hashes break ties, so that no history shows."""
     if count is not None and count < len(distances):
-        close = distances <= np.partition(distances, count - 1)[count - 1]
+        close = distances <= _kth(distances, count)
         positions, distances = positions[close], distances[close]
     order = distances.argsort()
     rising = distances[order]

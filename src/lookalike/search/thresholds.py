@@ -1,6 +1,6 @@
 """Vikhar and Karde's thresholds: accept the pictures whose summary is near the query's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,8 +45,11 @@ class Summary(NamedTuple):
             )
         return value
 
-    def band(self, collection: Collection, part: Part, centre: float, tolerance: float) -> Rows:
-        """The rows within the tolerance, found in a sorted column without touching the others."""
+    def band(self, collection: Collection, part: Part, low: float, high: float) -> Rows:
+        """The rows from `low` to `high`, found in a sorted column without touching the others.
+
+        NaN for both gives the pictures that have no such summary.
+        """
 
         def sorted_with_rows(records: Records) -> Distances:
             values = self.compute(records)
@@ -54,8 +57,8 @@ class Summary(NamedTuple):
             return np.array([values[order], order])
 
         values, rows = collection.column(part, self.descriptor, self.name, sorted_with_rows)
-        first = np.searchsorted(values, centre - tolerance, side="left")
-        stop = np.searchsorted(values, centre + tolerance, side="right")
+        first = np.searchsorted(values, low, side="left")
+        stop = np.searchsorted(values, high, side="right")
         band: Rows = rows[first:stop].astype(np.intp)
         return band
 
@@ -70,6 +73,16 @@ def accepted_rows(
     collection: Collection, part: Part, tests: dict[Summary, tuple[float, float]]
 ) -> Rows:
     """The rows that pass every test, each given as a threshold and its tolerance."""
-    bands = [summary.band(collection, part, *test) for summary, test in tests.items()]
-    rows = np.intersect1d(bands[0], bands[-1])
-    return frozen(rows[part.copies[rows] > 0])
+    passed = np.zeros(len(part.copies), np.uint8)
+    for summary, (centre, tolerance) in tests.items():
+        passed[summary.band(collection, part, centre - tolerance, centre + tolerance)] += 1
+    return frozen(np.flatnonzero((passed == len(tests)) & (part.copies > 0)))
+
+
+def untestable_entries(collection: Collection, summaries: Iterable[Summary]) -> int:
+    """How many entries lack a summary, as an imported Color Layout lacks its match ratio."""
+    return sum(
+        int(part.copies[summary.band(collection, part, np.nan, np.nan)].sum())
+        for summary in summaries
+        for part in collection.parts
+    )

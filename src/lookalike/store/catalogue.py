@@ -197,6 +197,16 @@ class Catalogue:
             key: value for key, value in zip(columns, values, strict=False) if value is not None
         }
 
+    def descriptions_of(
+        self, pictures: Sequence[int], wanted: Sequence[Versioned]
+    ) -> dict[int, list[bytes | None]]:
+        """The wanted values of those pictures that have any of them."""
+        columns = self.descriptor_columns()
+        query = f"""SELECT picture, {", ".join(columns[descriptor] for descriptor in wanted)}
+                    FROM descriptions WHERE picture IN (SELECT value FROM json_each(?))"""
+        rows = self.connection.execute(query, (json.dumps(pictures),))
+        return {picture: values for picture, *values in rows if any(values)}
+
     def described_as(self, content_hash: bytes, loader: int) -> set[Versioned]:
         """The values that are stored for this content, if this loader made its pixels."""
         query = "SELECT id FROM pictures WHERE hash = ? AND loader = ?"
@@ -211,6 +221,11 @@ class Catalogue:
     def has_pictures(self) -> bool:
         """Whether any content is stored."""
         return self.connection.execute("SELECT 1 FROM pictures LIMIT 1").fetchone() is not None
+
+    def has_named_entries(self) -> bool:
+        """Whether any entry has no file."""
+        query = "SELECT 1 FROM entries WHERE folder = ? LIMIT 1"
+        return self.connection.execute(query, (NO_FOLDER,)).fetchone() is not None
 
     def count_entries(self, folders: Iterable[int] | None = None) -> int:
         """The number of pictures' entries, in these folders or in all."""

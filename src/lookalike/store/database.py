@@ -14,6 +14,8 @@ from lookalike.images.sources import reason_for
 CATALOGUE_NAME = "lookalike-catalogue.sqlite3"
 CACHE_MARK = ".lookalike-cache"
 """Marks a folder of ours that is not an index. Indexing passes over both kinds."""
+THUMBNAILS = "thumbnails"
+"""The folder in an index where the web page keeps its small copies."""
 FORMAT_VERSION = 1
 
 _APPLICATION_ID = int.from_bytes(b"Look")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from lookalike.images.decode import Facts
 from lookalike.images.walk import NO_STAMP, Stamp, child_path, is_within
-from lookalike.store.catalogue import Catalogue, Root, Versioned
+from lookalike.store.catalogue import NO_FOLDER, Catalogue, Root, Versioned
 
 _ROWS_A_STATEMENT = 64
 
@@ -174,6 +174,11 @@ class Editor(Catalogue):
     def delete_entries(self, ids: Iterable[int]) -> None:
         """Remove entries. Their content stays until `sweep`."""
         self._delete("entries", "id", ids)
+
+    def delete_named(self, names: Iterable[bytes]) -> None:
+        """Remove the entries without a file that have these names."""
+        query = "DELETE FROM entries WHERE folder = ? AND name = ?"
+        self.connection.executemany(query, [(NO_FOLDER, name) for name in names])
 
     def delete_folders(self, ids: Sequence[int]) -> None:
         """Remove folders with their entries, and roots that are left without a folder."""

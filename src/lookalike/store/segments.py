@@ -20,8 +20,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-SEGMENT_BITS = 14
-"""As in schema.sql."""
+SEGMENT_BITS = 17
+"""No segment has more rows than fit in so many bits."""
+_CATALOGUE_SEGMENT_BITS = 14  # As in schema.sql.
 
 PICTURE = np.dtype(
     [
@@ -37,22 +38,23 @@ ENTRY = np.dtype([("id", "<i8"), ("row", "<i4"), ("folder", "<i4")])
 
 _HEADER_BYTES = 256
 _CHECKSUM_BYTES = 8
+_MOST_BYTES_A_PICTURE = 2100
 _LEAST_MAPPED_BYTES = 1 << 20
 
 
 class Segment:
-    """Up to 16,384 pictures at one revision. Row N is the same picture in every column.
+    """A run of picture ids at one revision. Row N is the same picture in every column.
 
     Methods take a connection that sees this revision, and use it only to build what is missing.
     """
 
-    def __init__(self, folder: Path, number: int, revision: int) -> None:
-        self.number = number
-        self.prefix = f"{number}-{revision & (2**64 - 1):016x}-"
+    def __init__(self, folder: Path, ids: range, revision: int) -> None:
+        self.ids = ids
+        self.prefix = f"{ids.start}-{ids.stop}-{revision & (2**64 - 1):016x}-"
         self.memo: dict[Any, Any] = {}
         """For whatever readers derive from this revision and keep in memory alone."""
         self._folder = folder
-        self._ids = (number << SEGMENT_BITS, (number + 1 << SEGMENT_BITS) - 1)
+        self._ids = (ids.start, ids.stop - 1)
         self._columns: dict[str, Array] = {}
         self._building = threading.RLock()
 
@@ -114,12 +116,23 @@ class Segment:
                     if (array := _load(path, dtype)) is None:
                         array = np.ascontiguousarray(build())
                         array.flags.writeable = False
+                        self._make_room(array)
                         _save(path, array)
                         if array.nbytes >= _LEAST_MAPPED_BYTES:
                             mapped = _load(path, dtype)
                             array = array if mapped is None else mapped
                     self._columns[name] = array
         return array
+
+    def _make_room(self, array: Array) -> None:
+        """Delete the columns that were opened longest ago, until the new one fits the budget."""
+        room = _MOST_BYTES_A_PICTURE * len(self.ids) - array.nbytes
+        with contextlib.suppress(OSError):
+            files = [(path.stat(), path) for path in self._folder.glob(f"{self.prefix}*")]
+            for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
+                room -= status.st_size
+                if room < 0:
+                    path.unlink()
 
     def _select(self, connection: sqlite3.Connection, expression: str) -> list[Any]:
         query = (
@@ -133,14 +146,14 @@ class SegmentCache:
 
     def __init__(self, index_folder: Path) -> None:
         self._folder = index_folder / "columns"
-        self._segments: dict[tuple[int, int], Segment] = {}
+        self._segments: dict[tuple[range, int], Segment] = {}
 
     def current(self, connection: sqlite3.Connection) -> list[Segment]:
         """The segments as a connection sees them."""
         known = self._segments
+        revisions = connection.execute("SELECT id, revision FROM segments ORDER BY id").fetchall()
         self._segments = segments = {
-            key: known.get(key) or Segment(self._folder, *key)
-            for key in connection.execute("SELECT id, revision FROM segments ORDER BY id")
+            key: known.get(key) or Segment(self._folder, *key) for key in _merged(revisions).items()
         }
         if segments.keys() != known.keys():
             self._delete_all_but([segment.prefix for segment in segments.values()])
@@ -157,6 +170,21 @@ class SegmentCache:
                 if not name.startswith(tuple(prefixes)):
                     with contextlib.suppress(OSError):
                         (self._folder / name).unlink()
+
+
+def _merged(revisions: list[tuple[int, int]]) -> dict[range, int]:
+    """Join the catalogue's segments by eights, since large ones search faster.
+
+    The newest stay apart: pictures are still being added there, and small ones rebuild faster.
+    """
+    merged: dict[range, int] = {}
+    for number, revision in revisions:
+        start, newest = (each << _CATALOGUE_SEGMENT_BITS for each in (number, revisions[-1][0]))
+        is_settled = start >> SEGMENT_BITS < newest >> SEGMENT_BITS
+        size = 1 << (SEGMENT_BITS if is_settled else _CATALOGUE_SEGMENT_BITS)
+        ids = range(start - start % size, start - start % size + size)
+        merged[ids] = merged.get(ids, 0) ^ revision
+    return merged
 
 
 def _checksum(*parts: bytes | memoryview) -> bytes:
@@ -196,5 +224,7 @@ def _load(path: Path, dtype: np.dtype[Any] | None) -> Array | None:
         return None
     if content[:_CHECKSUM_BYTES] != _checksum(content[_CHECKSUM_BYTES:]):
         return None
+    with contextlib.suppress(OSError):
+        os.utime(path)
     plain_dtype, shape = json.loads(bytes(content[_CHECKSUM_BYTES:_HEADER_BYTES]))
     return np.frombuffer(content[_HEADER_BYTES:], dtype or plain_dtype).reshape(shape)

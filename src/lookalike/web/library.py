@@ -12,6 +12,7 @@ from lookalike.images.walk import is_within
 from lookalike.index import Index
 from lookalike.search.filters import Filter, real_path
 from lookalike.store.catalogue import Entry
+from lookalike.store.database import THUMBNAILS
 from lookalike.web.indexer import Indexer
 from lookalike.web.models import Conditions
 from lookalike.web.thumbnails import ThumbnailCache
@@ -34,7 +35,7 @@ class Library:
         self.is_local = is_local
         self.indexer = Indexer(index)
         self.uploads = Uploads()
-        self.thumbnails = ThumbnailCache(index.path / "thumbnails")
+        self.thumbnails = ThumbnailCache(index.path / THUMBNAILS)
         self._groups: dict[tuple[str, str], Groups] = {}
         self._grouping = threading.Lock()
         self._is_closed = False

@@ -14,6 +14,7 @@ from lookalike._options import option
 from lookalike.descriptors.base import (
     Descriptor,
     Distances,
+    Embedding,
     Fields,
     Metric,
     Pixels,
@@ -72,17 +73,26 @@ class LookMetric(Metric):
     def vectors(self, descriptor: Descriptor, records: Records) -> Vectors:
         return np.ascontiguousarray(records["vector"])
 
-    def measure(self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows) -> Distances:
+    def measure(
+        self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows
+    ) -> Distances:
         distances = np.empty(len(rows))
         _scan(query, vectors, rows, self.factors, distances)
         return distances
+
+    def embedding(self, descriptor: Descriptor) -> Embedding:
+        return Embedding(lambda vectors: vectors, norm=2, unit=math.sqrt(min(self.factors)))
 
     def typical(self, descriptor: Descriptor) -> float:
         return 1.0
 
     def aspects(self) -> Mapping[str, tuple[Metric, float]]:
         silent = dict.fromkeys(ASPECTS, 0.0)
-        return {name: (LookMetric(**silent | {name: 1.0}), share) for name, share in self.weights.items() if share}
+        return {
+            name: (LookMetric(**silent | {name: 1.0}), share)
+            for name, share in self.weights.items()
+            if share
+        }
 
     def scaled(self, vectors: Vectors) -> NDArray[np.int16]:
         """Vectors whose plain Euclidean distances are in proportion to this metric's."""
@@ -115,7 +125,13 @@ class Look(Descriptor):
 
 
 @kernel
-def _scan(query: Vectors, vectors: Vectors, rows: Rows, factors: tuple[float, float, float], out: Distances) -> None:
+def _scan(
+    query: Vectors,
+    vectors: Vectors,
+    rows: Rows,
+    factors: tuple[float, float, float],
+    out: Distances,
+) -> None:
     for position in range(len(rows)):
         vector = vectors[rows[position]]
         color = texture = layout = np.int32(0)

@@ -35,9 +35,12 @@ def cell_grids(pixels: Pixels) -> list[Floats]:
     height, width, _ = pixels.shape
     zoom = math.sqrt(_AREA / (height * width))
     rows, columns = (
-        min(max(round(side * zoom / _STEP) * _STEP, _SIDES[0]), _SIDES[1]) for side in (height, width)
+        min(max(round(side * zoom / _STEP) * _STEP, _SIDES[0]), _SIDES[1])
+        for side in (height, width)
     )
-    if rows > height or columns > width:  # Enlarging by area would leave steps that look like edges.
+    if (
+        rows > height or columns > width
+    ):  # Enlarging by area would leave steps that look like edges.
         size = (max(columns, width), max(rows, height))
         pixels = frozen(np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR)))
     planes = planes_of_size(pixels, rows, columns)
@@ -76,7 +79,11 @@ def _measure(planes: Floats, cells: Floats, halved: Floats) -> None:
                 squares[x] = math.sqrt(max(squares[x] - means[x] * means[x], np.float32(0)))
     for channel in range(3):
         for y in range(height // 2):
-            upper, lower, out = planes[channel, 2 * y], planes[channel, 2 * y + 1], halved[channel, y]
+            upper, lower, out = (
+                planes[channel, 2 * y],
+                planes[channel, 2 * y + 1],
+                halved[channel, y],
+            )
             for x in range(len(out)):
                 total = (upper[2 * x] + upper[2 * x + 1]) + (lower[2 * x] + lower[2 * x + 1])
                 out[x] = total * np.float32(0.25)
@@ -87,7 +94,9 @@ def _to_grey(planes: Floats, y: int, line: Floats) -> None:
     """One row, with its first and last pixels repeated."""
     red, green, blue = planes[0, y], planes[1, y], planes[2, y]
     for x in range(len(red)):
-        line[x + 1] = np.float32(0.3) * red[x] + np.float32(0.55) * green[x] + np.float32(0.15) * blue[x]
+        line[x + 1] = (
+            np.float32(0.3) * red[x] + np.float32(0.55) * green[x] + np.float32(0.15) * blue[x]
+        )
     line[0], line[-1] = line[1], line[-2]
 
 

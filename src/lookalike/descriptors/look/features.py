@@ -34,7 +34,9 @@ class Locals(NamedTuple):
 def local_descriptions(grids: list[Floats]) -> Locals:
     """The places of all scales together."""
     shapes = [grid.shape[1:] for grid in grids]
-    surfaces = np.zeros((_POINT_CHANNELS, sum(rows * columns for rows, columns in shapes)), np.float32)
+    surfaces = np.zeros(
+        (_POINT_CHANNELS, sum(rows * columns for rows, columns in shapes)), np.float32
+    )
     blocks = sum((rows - 1) * (columns - 1) for rows, columns in shapes)
     patterns = np.empty((4 * _SHAPE_CHANNELS, blocks), np.float32)
     _describe_places((grids[0], grids[1], grids[2]), surfaces, patterns)
@@ -70,7 +72,9 @@ _FIRST_COLOR, _FIRST_CONTRAST, _FIRST_DETAIL = COLORS.start, CONTRASTS.start, DE
 
 
 @rounding_kernel
-def _describe_places(grids: tuple[Floats, Floats, Floats], surfaces: Floats, patterns: Floats) -> None:
+def _describe_places(
+    grids: tuple[Floats, Floats, Floats], surfaces: Floats, patterns: Floats
+) -> None:
     first_cell = first_block = 0
     for grid in grids:
         rows, columns = grid.shape[1], grid.shape[2]
@@ -125,7 +129,9 @@ def _mark_places(down: Floats, off_centre: Floats, rows: int, columns: int, gain
 
 
 @rounding_kernel
-def _covariance(fine: Floats, coarse: Floats, means: NDArray[np.float64], covariance: NDArray[np.float64]) -> None:
+def _covariance(
+    fine: Floats, coarse: Floats, means: NDArray[np.float64], covariance: NDArray[np.float64]
+) -> None:
     """Traits: 9 of texture at each of two scales, 3 of colour and 2 of place."""
     rows, columns = fine.shape[1], fine.shape[2]
     size = rows * columns

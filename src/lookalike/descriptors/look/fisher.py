@@ -29,14 +29,23 @@ class Codebook(NamedTuple):
 
 @rounding_kernel
 def _encode(
-    places: Floats, axes: Floats, centres: Floats, deviations: Floats, shares: Floats, vector: Floats
+    places: Floats,
+    axes: Floats,
+    centres: Floats,
+    deviations: Floats,
+    shares: Floats,
+    vector: Floats,
 ) -> None:
     size, dimensions = places.shape[1], len(axes)
     points = np.empty((dimensions, size), np.float32)
     for dimension in range(dimensions):
         _combine(axes[dimension], places, points[dimension])
 
-    scores, best, words = np.empty(size, np.float32), np.empty(size, np.float32), np.zeros(size, np.int32)
+    scores, best, words = (
+        np.empty(size, np.float32),
+        np.empty(size, np.float32),
+        np.zeros(size, np.int32),
+    )
     for word in range(len(centres)):
         _combine(centres[word], points, scores)
         half_square = np.float32(0)
@@ -49,12 +58,12 @@ def _encode(
 
     counts = np.zeros(len(centres), np.int32)
     for i in range(size):
-        word = np.uint32(words[i])
-        counts[word] += 1
+        nearest = np.uint32(words[i])
+        counts[nearest] += 1
         for dimension in range(dimensions):
-            offset = points[dimension, i] - centres[word, dimension]
-            vector[word, 0, dimension] += offset
-            vector[word, 1, dimension] += offset * offset
+            offset = points[dimension, i] - centres[nearest, dimension]
+            vector[nearest, 0, dimension] += offset
+            vector[nearest, 1, dimension] += offset * offset
 
     # Square roots keep one large, even area from drowning the rest.
     total = np.float32(1e-9)
@@ -73,7 +82,7 @@ def _encode(
 
 @helper
 def _combine(weights: Floats, rows: Floats, out: Floats) -> None:
-    """out = weights @ rows, four rows a pass. BLAS would bring threads of its own."""
+    """Out = weights @ rows, four rows a pass. BLAS would bring threads of its own."""
     for i in range(len(out)):
         out[i] = 0
     for k in range(0, len(weights), 4):

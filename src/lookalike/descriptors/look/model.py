@@ -32,11 +32,11 @@ class Block(NamedTuple):
 
 
 BLOCKS = {
-    "histogram": Block(0, 64, 0.22),
+    "histogram": Block(0, 64, 0.17),
     "surfaces": Block(64, 112, 0.14),
-    "covariance": Block(112, 176, 0.32),
-    "patterns": Block(176, 224, 0.22),
-    "orientations": Block(224, 256, 0.10),
+    "covariance": Block(112, 176, 0.34),
+    "patterns": Block(176, 224, 0.23),
+    "orientations": Block(224, 256, 0.12),
 }
 DIMENSIONS = 256
 
@@ -68,8 +68,10 @@ class Model:
 
 
 @rounding_kernel
-def _project(feature: Floats, mean: Floats, axes: Floats, length: float, out: NDArray[np.int8]) -> None:
-    coordinates, squares = np.empty(len(out), np.float32), 1e-30
+def _project(
+    feature: Floats, mean: Floats, axes: Floats, length: float, out: NDArray[np.int8]
+) -> None:
+    coordinates, squares = np.empty(len(out), np.float32), np.float32(1e-30)
     for axis in range(len(out)):
         total = np.float32(0)
         for i in range(len(feature)):
@@ -77,4 +79,6 @@ def _project(feature: Floats, mean: Floats, axes: Floats, length: float, out: ND
         coordinates[axis] = total
         squares += total * total
     for axis in range(len(out)):
-        out[axis] = min(max(math.floor(coordinates[axis] * length / math.sqrt(squares) + 0.5), -127), 127)
+        out[axis] = min(
+            max(math.floor(coordinates[axis] * length / math.sqrt(squares) + 0.5), -127), 127
+        )

@@ -1,0 +1,71 @@
+"""Large collections of varied crops of the test pictures, built once and kept."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import platformdirs
+from PIL import Image
+
+import lookalike
+from benchmarks.measuring import pictures
+
+SIZES = [
+    int(size)
+    for size in os.environ.get("LOOKALIKE_BENCHMARK_SIZES", "10000,100000,1000000").split(",")
+]
+HOME = Path(
+    os.environ.get("LOOKALIKE_BENCHMARK_HOME")
+    or platformdirs.user_cache_path("lookalike-benchmarks")
+)
+SIDE = 128
+_HELD_OUT_EVERY = 20
+
+
+def sources(held_out=False):
+    """The pictures that the crops come from, or those that none comes from."""
+    paths = [path for name in ("wang", "corel", "holidays") for path in pictures(name)]
+    return [
+        path for number, path in enumerate(paths) if (number % _HELD_OUT_EVERY == 0) == held_out
+    ]
+
+
+def crops(numbers):
+    """(name, pixels) pairs. A number always gives the same crop, mirroring, light and tint."""
+    originals = [Image.fromarray(lookalike.load_image(path)) for path in sources()]
+    for number in numbers:
+        dice = Random(number)
+        original = dice.choice(originals)
+        width, height = (side * dice.uniform(0.3, 1) for side in original.size)
+        left, top = (
+            dice.uniform(0, original.width - width),
+            dice.uniform(0, original.height - height),
+        )
+        crop = original.resize(
+            (SIDE, SIDE), Image.Resampling.BILINEAR, (left, top, left + width, top + height)
+        )
+        gains = dice.uniform(0.75, 1.25) * np.array([dice.uniform(0.9, 1.1) for _ in range(3)])
+        curves = 255 * (np.arange(256) / 255 * gains[:, None]) ** dice.uniform(0.8, 1.25)
+        pixels = np.asarray(crop.point(curves.clip(0, 255).astype(np.uint8).ravel().tolist()))
+        yield f"crop-{number}", pixels[:, :: dice.choice((1, -1))]
+
+
+def collection(size):
+    """The folder of an index of `size` crops. An interrupted build goes on where it stopped."""
+    folder = HOME / str(size)
+    smaller = [each for each in SIZES if each < size]
+    if smaller and not folder.exists():
+        shutil.copytree(collection(max(smaller)), HOME / "draft", dirs_exist_ok=True)
+        (HOME / "draft").rename(folder)
+    with lookalike.Index(folder) as index:
+        if (built := len(index)) < size:
+            print(f"Building {folder} from {built:,} on.", file=sys.stderr, flush=True)
+            index.add_images(crops(range(built, size)))
+    return folder
+
+
+if __name__ == "__main__":
+    collection(max(SIZES))

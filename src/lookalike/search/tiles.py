@@ -1,0 +1,131 @@
+"""Tiles: a segment's pictures as one byte a dimension, in groups of 64 that lie close together.
+
+Within a tile the bytes are dimension-major, with the widest dimensions first. A scan can then
+reject a tile by its bounding box, or after its first few dimensions, and never read the rest.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike.descriptors.base import Embedding, Vectors
+
+Floats = NDArray[np.float32]
+
+TILE = 64
+STRIDE = 4
+"""The number of dimensions is padded to a multiple of this."""
+
+_BOX_DIMENSIONS = 32
+_CHUNK_ROWS = 8192
+_SAMPLE_ROWS = 4096
+_LEAST_TO_ROTATE = 64  # With fewer dimensions, whole bytes and sparse shares are worth more.
+
+
+class Tiles(NamedTuple):
+    """The summaries of one segment under one metric."""
+
+    codes: NDArray[np.uint8]
+    """(tiles, dimensions, 64)."""
+    boxes: NDArray[np.uint8]
+    """(2, leading dimensions, tiles): the least and the greatest codes."""
+    rows: NDArray[np.int32]
+    """(tiles, 64): each picture's row in the segment; -1 for padding."""
+    axes: Floats
+    """(dimensions, those of the embedding). A code is ``axes @ point - origin``, rounded."""
+    origin: Floats
+    scale: float
+    """Codes to one unit of the embedding."""
+    rounding: float
+    """The most that rounding has moved a picture, in codes."""
+
+    @classmethod
+    def unpack(cls, record: NDArray[Any]) -> "Tiles | None":
+        """None if some picture has no point in the embedding."""
+        codes, boxes, rows, axes, origin, scale, rounding = (
+            record[name][0] for name in cls._fields
+        )
+        return (
+            cls(codes, boxes, rows, axes, origin, float(scale), float(rounding)) if scale else None
+        )
+
+
+def tiles_dtype(vectors: Vectors, embedding: Embedding) -> np.dtype[Any]:
+    """The one record that holds the tiles of these vectors."""
+    given = embedding.points(vectors[:1]).shape[1]
+    tiles, dimensions = -(-len(vectors) // TILE), -(-given // STRIDE) * STRIDE
+    return np.dtype(
+        [
+            ("codes", "u1", (tiles, dimensions, TILE)),
+            ("rows", "<i4", (tiles, TILE)),
+            ("scale", "<f8"),
+            ("rounding", "<f8"),
+            ("axes", "<f4", (dimensions, given)),
+            ("origin", "<f4", dimensions),
+            ("boxes", "u1", (2, min(dimensions, _BOX_DIMENSIONS), tiles)),
+        ]
+    )
+
+
+def build_tiles(vectors: Vectors, embedding: Embedding) -> NDArray[Any]:
+    """The record of `tiles_dtype`. Its arrangement affects speed alone, never a result."""
+    record = np.zeros(1, tiles_dtype(vectors, embedding))
+    axes, origin = record["axes"][0], record["origin"][0]
+
+    def chunks() -> Iterator[Floats]:
+        for start in range(0, len(vectors), _CHUNK_ROWS):
+            yield embedding.points(vectors[start : start + _CHUNK_ROWS]).astype(np.float32)
+
+    sample = embedding.points(vectors[:: -(-len(vectors) // _SAMPLE_ROWS)]).astype(np.float32)
+    axes[: axes.shape[1]] = _widest_first(np.nan_to_num(sample), embedding.norm)
+    extremes = np.vstack(
+        [[(turned := chunk @ axes.T).min(axis=0), turned.max(axis=0)] for chunk in chunks()]
+    )
+    if np.isnan(extremes).any():
+        return record
+    # A step stays far above the error of float32, also where all pictures are alike.
+    scale = 255 / max(np.ptp(extremes, axis=0).max(), np.abs(extremes).max() / 4, 1e-9)
+    scale = np.floor(scale) if scale > 1 else scale  # Whole numbers then need no rounding.
+    axes *= scale
+    origin[:] = extremes.min(axis=0) * scale
+    codes = np.empty((len(vectors), len(axes)), np.uint8)
+    for number, chunk in enumerate(chunks()):
+        exact = chunk @ axes.T - origin
+        rounded = exact.round().clip(0, 255)
+        codes[number * _CHUNK_ROWS :][: len(chunk)] = rounded
+        errors = np.linalg.norm(exact - rounded, embedding.norm, axis=1)
+        record["rounding"] = max(record["rounding"][0], errors.max())
+    record["scale"] = scale
+
+    order = _neighbourly_order(codes[:, :_BOX_DIMENSIONS].T.astype(np.float32))
+    padding = record["rows"].size - len(order)
+    record["rows"] = np.pad(order, (0, padding), constant_values=-1).reshape(-1, TILE)
+    tiled = codes[np.pad(order, (0, padding), mode="edge").reshape(-1, TILE)]
+    record["codes"] = tiled.transpose(0, 2, 1)
+    leading = tiled[..., :_BOX_DIMENSIONS]
+    record["boxes"] = [leading.min(axis=1).T, leading.max(axis=1).T]
+    return record
+
+
+def _widest_first(sample: Floats, norm: int) -> NDArray[np.float64]:
+    """A map that keeps distances and brings the variance forward: a rotation if L2 allows one."""
+    centred = sample - sample.mean(axis=0, dtype=np.float64)
+    if norm == 2 and sample.shape[1] >= _LEAST_TO_ROTATE:
+        return np.linalg.eigh(centred.T @ centred).eigenvectors.T[::-1]
+    return np.eye(sample.shape[1])[np.argsort(-np.linalg.norm(centred, norm, axis=0))]
+
+
+def _neighbourly_order(planes: Floats) -> NDArray[np.intp]:
+    """The rows in the order of a k-d tree's leaves. `planes` is (dimensions, rows)."""
+    order = np.arange(planes.shape[1])
+    pending = [order]
+    while pending:
+        rows = pending.pop()
+        if len(rows) > TILE:
+            widest = planes[:, rows[:: 1 + len(rows) // 256]].var(axis=1).argmax()
+            half = -(-len(rows) // (2 * TILE)) * TILE
+            rows[:] = rows[planes[widest, rows].argpartition(half)]
+            pending += [rows[:half], rows[half:]]
+    return order

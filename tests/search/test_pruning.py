@@ -1,0 +1,112 @@
+"""Lower bounds pass over most pictures, and never change a result."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lookalike
+from lookalike.descriptors import parse_descriptor
+from lookalike.images.decode import Facts
+from lookalike.indexing.named import put_named
+from lookalike.search import combined, pruning
+from lookalike.store import segments
+from lookalike.store.editor import PictureRow
+
+BOUNDED = ["cld", "ehd", "frcfe", "scd", "csd", "htd", "combined", "combined:rerank=off"]
+METHODS = [
+    *BOUNDED,
+    "ehd:matching=local",
+    "frcfe:td=12",
+    "cld:weights=older",
+    "combined:color=2",
+    "cld+csd",
+    "gla",
+]
+
+
+@pytest.fixture(scope="module")
+def crops(scenes, tmp_path_factory):
+    """1,500 crops, with ties and copies, spread over merged and unmerged segments."""
+    rng, pictures = np.random.default_rng(0), list(scenes.values())
+
+    def crop(number):
+        if number % 10 == 0:  # Other pixels with the same descriptors.
+            return np.full(
+                (rng.integers(70, 99), rng.integers(70, 99), 3), 40 * (number % 3), np.uint8
+            )
+        top, left, rows, columns = rng.integers((0, 0, 70, 70), (80, 140, 90, 100))
+        return pictures[rng.integers(len(pictures))][top : top + rows, left : left + columns]
+
+    with lookalike.Index(tmp_path_factory.mktemp("crops")) as index:
+        for batch, first_id in enumerate([1, 20_000, 140_000, 160_000]):
+            if batch:
+                with index.editor() as editor:  # Pictures take the ids after the highest.
+                    editor.connection.execute(
+                        "INSERT INTO pictures VALUES (?, x'', 0, 0, '', NULL, 1, 1)", (first_id,)
+                    )
+            made = [crop(number) for number in range(360)]
+            index.add_images((f"{batch}-{n}", pixels) for n, pixels in enumerate(made + made[:15]))
+            with index.editor() as editor:
+                editor.connection.execute("DELETE FROM pictures WHERE hash = x''")
+        yield index
+
+
+@pytest.fixture(autouse=True)
+def prune_small_segments(monkeypatch):
+    monkeypatch.setattr(pruning, "LEAST_ROWS", 1)
+    monkeypatch.setattr(combined, "SHORTLIST", 25)
+
+
+@settings(max_examples=200)
+@given(
+    method=st.sampled_from(METHODS),
+    query=st.one_of(
+        st.builds("{}-{}".format, st.integers(0, 3), st.integers(0, 374)), st.integers(0, 255)
+    ),
+    k=st.integers(1, 28),
+    orientation=st.sampled_from([None, None, "landscape", "portrait"]),
+)
+def test_pruned_hits_are_the_start_of_the_full_scan(crops, method, query, k, orientation):
+    if isinstance(query, int):  # Noise lies outside the range of every stored picture.
+        query = np.random.default_rng(query).integers(0, query + 1, (80, 80, 3), np.uint8)
+    where = lookalike.Filter(orientation=orientation)
+    assert (
+        crops.search(query, k, method, where=where)
+        == crops.search(query, None, method, where=where)[:k]
+    )
+
+
+@pytest.mark.parametrize("method", BOUNDED)
+def test_most_pictures_are_never_measured(crops, method, monkeypatch):
+    survivors, find = [], pruning.Pruner.survivors
+    monkeypatch.setattr(
+        pruning.Pruner, "survivors", lambda *given: survivors.append(find(*given)) or survivors[-1]
+    )
+    crops.search("1-7", 5, method)
+    assert len(survivors) == 3
+    assert sum(map(len, survivors)) < len(crops) / 8
+
+
+def test_imported_colours_outside_the_fixed_ones_are_not_lost(index, scenes):
+    index.add_images(scenes.items(), descriptors="frcfe")
+    fixed = parse_descriptor("frcfe")
+    odd = fixed.from_fields({"Value": [{"Percentage": 31, "Index": [250, 3, 3]}]})
+    with index.editor() as editor:
+        put_named(
+            editor,
+            [(b"odd", PictureRow(b"o" * 16, Facts(), {fixed.versioned: odd}))],
+            1,
+            lookalike.Report(),
+        )
+    assert index.search(np.full((4, 4, 3), (255, 0, 0), np.uint8), 1, "frcfe")[0].path == "odd"
+    assert index.search("odd", 2, "frcfe") == index.search("odd", None, "frcfe")[:2]
+
+
+def test_scan_columns_stay_within_their_budget(index, scenes, monkeypatch):
+    monkeypatch.setattr(segments, "_MOST_BYTES_A_PICTURE", 6)
+    index.add_images(scenes.items())
+    expected = [index.search("sea-0", 3, method) for method in METHODS]
+    assert 0 < sum(path.stat().st_size for path in index.path.glob("columns/*")) < 400_000
+    index.close()
+    assert [index.search("sea-0", 3, method) for method in METHODS] == expected
