@@ -24,7 +24,7 @@ def _average(lines: NDArray[np.uint8], planes: NDArray[np.float32]) -> None:
     # In units of 1/rows and 1/columns of a pixel, every overlap is a whole number.
     height, width = lines.shape[0], lines.shape[1] // 3
     rows, columns = planes.shape[1], planes.shape[2]
-    band = np.empty(3 * width, np.int32)
+    band, before = np.empty(3 * width, np.int32), np.empty(3 * width, np.int64)
     edges = np.empty((2, columns + 1), np.int32)
     for column in range(columns + 1):
         edges[0, column] = min(column * width // columns, width - 1)
@@ -38,11 +38,14 @@ def _average(lines: NDArray[np.uint8], planes: NDArray[np.float32]) -> None:
             line = lines[y]
             for i in range(len(band)):
                 band[i] += overlap * line[i]
-        for column in range(columns):
-            first, last = np.uint64(3 * edges[0, column]), np.uint64(3 * edges[0, column + 1])
-            for channel in range(3):
-                samples = band[channel:]
-                total = edges[1, column + 1] * samples[last] - edges[1, column] * samples[first]
-                for i in range(first, last, np.uint64(3)):
-                    total += columns * samples[i]
-                planes[channel, row, column] = total * scale
+        # Running sums along the band make each cell one difference, whatever its width.
+        red = green = blue = 0
+        for x in range(width):
+            before[3 * x], before[3 * x + 1], before[3 * x + 2] = red, green, blue
+            red, green, blue = red + band[3 * x], green + band[3 * x + 1], blue + band[3 * x + 2]
+        for channel in range(3):
+            out, previous = planes[channel, row], 0
+            for column in range(columns):
+                i = np.uint32(3 * edges[0, column + 1] + channel)
+                total = columns * before[i] + edges[1, column + 1] * band[i]
+                out[column], previous = (total - previous) * scale, total

@@ -23,6 +23,7 @@ WHOLE = 31.99999 * 2**PERCENTAGE_SHIFT
 # A vector is five runs of eight numbers: L*, u*, v*, the shares, and the variance bits. Then
 # comes the spatial coherency.
 _U, _V, _SHARE, _VARIANCE, _COHERENCY = range(MOST_COLORS, 6 * MOST_COLORS, MOST_COLORS)
+_BLOCK = 128
 _TYPICAL = {
     "full": {"frcfe": 0.47, "gla": 0.62},
     "printed": {"frcfe": 0.18, "gla": 0.34},
@@ -103,35 +104,48 @@ def _scan(
     pairs_within: bool,
     out: Distances,
 ) -> None:
-    own = _overlap(query, query, reach, alpha) if pairs_within else _squared_shares(query)
-    for position in range(len(rows)):
-        other = vectors[rows[position]]
-        its = _overlap(other, other, reach, alpha) if pairs_within else _squared_shares(other)
-        out[position] = own + its - 2 * _overlap(query, other, reach, alpha)
+    # Blocks of pictures are turned on their side, so that the processor takes many at once.
+    queries, others = (
+        np.empty((_VARIANCE, _BLOCK), np.float32),
+        np.empty((_VARIANCE, _BLOCK), np.float32),
+    )
+    sums = np.empty((3, _BLOCK))
+    for i in range(_VARIANCE):
+        for lane in range(min(_BLOCK, len(rows))):
+            queries[i, lane] = query[i]
+    for start in range(0, len(rows), _BLOCK):
+        size = min(_BLOCK, len(rows) - start)
+        for lane in range(size):
+            other = vectors[rows[start + lane]]
+            for i in range(_VARIANCE):
+                others[i, lane] = other[i]
+        for term, (first, second) in enumerate(
+            ((queries, others), (others, others), (queries, queries))
+        ):
+            if term < 2 or start == 0:
+                _overlaps(first, second, reach, alpha, pairs_within or term == 0, sums[term, :size])
+        for lane in range(size):
+            out[start + lane] = sums[2, lane] + sums[1, lane] - 2 * sums[0, lane]
 
 
 @helper
-def _overlap(first: Vectors, second: Vectors, reach: float, alpha: float) -> float:
-    total = 0.0
+def _overlaps(
+    first: Vectors, second: Vectors, reach: float, alpha: float, all_pairs: bool, out: Distances
+) -> None:
+    """For each column: the sum over pairs of colours of their shares times their likeness."""
+    for lane in range(len(out)):
+        out[lane] = 0
     for i in range(MOST_COLORS):
         for j in range(MOST_COLORS):
-            dl, du, dv = (
-                first[i] - second[j],
-                first[_U + i] - second[_U + j],
-                first[_V + i] - second[_V + j],
-            )
-            gap = math.sqrt(dl * dl + du * du + dv * dv)
-            likeness = 1 - gap * (1 / (alpha * reach)) if gap <= reach else 0.0
-            total += likeness * (np.float64(first[_SHARE + i]) * second[_SHARE + j])
-    return total
-
-
-@helper
-def _squared_shares(vector: Vectors) -> float:
-    total = 0.0
-    for i in range(MOST_COLORS):
-        total += np.float64(vector[_SHARE + i]) * vector[_SHARE + i]
-    return total
+            for lane in range(len(out) if all_pairs or i == j else 0):
+                dl = first[i, lane] - second[j, lane]
+                du = first[_U + i, lane] - second[_U + j, lane]
+                dv = first[_V + i, lane] - second[_V + j, lane]
+                gap = math.sqrt(dl * dl + du * du + dv * dv)
+                likeness = 1 - gap * (1 / (alpha * reach)) if gap <= reach else 0.0
+                out[lane] += likeness * (
+                    np.float64(first[_SHARE + i, lane]) * second[_SHARE + j, lane]
+                )
 
 
 @kernel

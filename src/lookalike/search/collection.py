@@ -8,8 +8,8 @@ import bisect
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,7 @@ from lookalike.store.snapshot import Snapshot
 Positions = NDArray[np.intp]
 
 _ROW_MASK = (1 << SEGMENT_BITS) - 1
-_MOST_REMEMBERED = 32
+_MOST_REMEMBERED = 24
 
 
 class Part(NamedTuple):
@@ -71,7 +71,7 @@ class Collection:
     def parts(self) -> list[Part]:
         """One for each segment."""
         parts = [
-            self._part(segment, number << SEGMENT_BITS, self._folder_ids)
+            self._part(segment, number << SEGMENT_BITS)
             for number, segment in enumerate(self.snapshot.segments)
         ]
         if not any(part.entries for part in parts) and any(part.left_out for part in parts):
@@ -199,36 +199,37 @@ class Collection:
     def _folder_ids(self) -> tuple[int, ...] | None:
         return None if self._folder is None else tuple(self.snapshot.folder_ids(self._folder))
 
-    def _part(self, segment: Segment, base: int, folders: tuple[int, ...] | None) -> Part:
-        key: Any = (base, self._where, folders, self._needed)
-        if (part := segment.memo.get(key)) is None:
-            pictures, entries = (
-                self.snapshot.picture_records(segment),
-                self.snapshot.entry_records(segment),
-            )
-            rows = (
-                entries["row"]
-                if folders is None
-                else entries["row"][np.isin(entries["folder"], folders)]
-            )
-            copies = np.bincount(rows, minlength=len(pictures)).astype(np.int32)
-            copies *= self._where.admits(pictures)
+    def _part(self, segment: Segment, base: int) -> Part:
+        key = (base, self._where, self._folder_ids, self._needed)
+        part: Part | None = segment.memo.get(key)
+        if part is None:
+            copies = self._copies(segment) * self._where.admits(partial(self._field, segment))
             admitted = int(copies.sum())
             for descriptor in self._needed:
                 copies *= self.snapshot.present(segment, descriptor)
-            complete = int(copies.sum())
-            part = Part(
-                segment,
-                base,
-                frozen(np.flatnonzero(copies)),
-                frozen(copies),
-                complete,
-                admitted - complete,
-            )
+            complete, rows = int(copies.sum()), np.flatnonzero(copies > 0)
+            part = Part(segment, base, frozen(rows), frozen(copies), complete, admitted - complete)
             if len(segment.memo) >= _MOST_REMEMBERED:
                 segment.memo.clear()
             segment.memo[key] = part
         return part
+
+    def _copies(self, segment: Segment) -> NDArray[np.int32]:
+        """Each picture's number of entries within the folder."""
+
+        def count() -> NDArray[np.int32]:
+            entries = self.snapshot.entry_records(segment)
+            rows = entries["row"]
+            if self._folder_ids is not None:
+                rows = rows[np.isin(entries["folder"], self._folder_ids)]
+            size = len(self.snapshot.picture_records(segment))
+            return np.bincount(rows, minlength=size).astype(np.int32)
+
+        return segment.column("copies", count) if self._folder_ids is None else count()
+
+    def _field(self, segment: Segment, name: str) -> Array:
+        """A field of the pictures as a column of its own, which is quicker to test."""
+        return segment.column(name, lambda: self.snapshot.picture_records(segment)[name])
 
     def _not_stored(self, keys: Sequence[str]) -> MissingDescriptorError:
         listed = ",".join(keys)

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,23 +55,25 @@ class Filter:
         """The folder as the catalogue would know it."""
         return None if self.folder is None else real_path(self.folder)
 
-    def admits(self, pictures: NDArray[Any]) -> NDArray[np.bool_]:
-        """Which of the store's picture records meet the conditions, the folder aside."""
-        admitted = np.ones(len(pictures), np.bool_)
-        width, height, taken = pictures["width"], pictures["height"], pictures["taken"]
+    def admits(self, column: Callable[[str], NDArray[Any]]) -> NDArray[np.bool_] | np.bool_:
+        """Which pictures meet the conditions, the folder aside, given their fields by name."""
+        admitted: Any = np.True_
         if self.types:
-            admitted &= np.isin(pictures["format"], [name.encode() for name in self.types])
-        if self.min_width or self.min_height:
-            admitted &= (width >= min(self.min_width, 2**31 - 1)) & (
-                height >= min(self.min_height, 2**31 - 1)
-            )
+            names = np.array(self.types, column("format").dtype).view(
+                np.uint64
+            )  # Numbers compare faster.
+            admitted &= np.any([column("format").view(np.uint64) == name for name in names], axis=0)
+        for name, least in (("width", self.min_width), ("height", self.min_height)):
+            if least:
+                admitted &= column(name) >= least
         if self.orientation:
-            admitted &= _ORIENTATIONS[self.orientation](width, height) & (width > 0)
+            admitted &= _ORIENTATIONS[self.orientation](column("width"), column("height"))
+            admitted &= column("width") > 0
         if (first := _period(self.taken_from)) is not None:
-            admitted &= taken >= first
+            admitted &= column("taken") >= first.astype("M8[s]")
         if (last := _period(self.taken_until)) is not None:
-            admitted &= taken < last + 1
-        return admitted
+            admitted &= column("taken") < (last + 1).astype("M8[s]")
+        return cast("NDArray[np.bool_]", admitted)
 
 
 def real_path(path: PathLike) -> bytes:
