@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.labelled import labelled_sets
 from lookalike._jit import frozen
-from lookalike.descriptors.look.cells import cell_grids
-from lookalike.descriptors.look.features import Locals, features, local_descriptions
+from lookalike.descriptors.look.cells import cell_grids, working_planes
+from lookalike.descriptors.look.features import features, local_descriptions
 from lookalike.descriptors.look.fisher import Codebook
 from lookalike.descriptors.look.model import BLOCKS, MODEL_FILE
 from lookalike.images.decode import WORKING_SIZE
@@ -87,9 +87,10 @@ def main():
     ]
     pictures += [recoloured(pixels, rng) for pixels in pictures[::3]]
 
-    samples = {name: [] for name in Locals._fields}
+    samples = {name: [] for name in CODEBOOK_SHAPES}
     for pixels in pictures:
-        for name, places in local_descriptions(cell_grids(frozen(pixels)))._asdict().items():
+        described = local_descriptions(cell_grids(working_planes(frozen(pixels))))
+        for name, places in zip(samples, described, strict=True):
             samples[name].append(rng.choice(places.T, PLACES_A_PICTURE))
     codebooks = {
         name: fit_codebook(np.vstack(samples[name]), *CODEBOOK_SHAPES[name], rng)

@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "lookalike.describing": ["describe"],
     "lookalike.descriptors": ["Description", "distance"],
+    "lookalike.duplicates.groups": ["Group", "Groups", "Member"],
     "lookalike.errors": [
         "FormatError",
         "ImageError",
@@ -34,6 +35,9 @@ if TYPE_CHECKING:
     from lookalike.describing import describe as describe
     from lookalike.descriptors import Description as Description
     from lookalike.descriptors import distance as distance
+    from lookalike.duplicates.groups import Group as Group
+    from lookalike.duplicates.groups import Groups as Groups
+    from lookalike.duplicates.groups import Member as Member
     from lookalike.errors import FormatError as FormatError
     from lookalike.errors import ImageError as ImageError
     from lookalike.errors import LookalikeError as LookalikeError

@@ -1,18 +1,21 @@
 """How kernels are compiled: on first call, serial, free of the GIL, and cached on disk.
 
-Numba notices changes only in a kernel's own file, so a kernel and its helpers share one.
+Each call from Python lets go of the GIL and has to win it back, which is dear when workers contend
+for it. The work on one picture should therefore take few calls.
 """
 
 import contextlib
 import logging
 import pickle
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 import xxhash
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.dispatcher import Dispatcher
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -43,6 +46,12 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         self._cache_file.__class__ = _CheckedFiles
 
+    def _index_key(self, sig: object, codegen: object) -> object:
+        """Numba itself notices changes only in the kernel's own file, not in those of callees."""
+        files = sorted(_callee_files(self._py_func) - {self._py_func.__code__.co_filename})
+        sources = b"".join(Path(file).read_bytes() for file in files)
+        return super()._index_key(sig, codegen), xxhash.xxh3_64_digest(sources)
+
     def load_overload(self, sig: object, target_context: object) -> object:
         try:
             compiled = super().load_overload(sig, target_context)
@@ -57,6 +66,12 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, sig: object, data: object) -> None:
         with contextlib.suppress(Exception):
             super().save_overload(sig, data)
+
+
+def _callee_files(function: Any) -> set[str]:
+    named = (function.__globals__.get(name) for name in function.__code__.co_names)
+    callees = (each.py_func for each in named if isinstance(each, Dispatcher))
+    return {function.__code__.co_filename}.union(*map(_callee_files, callees))
 
 
 def kernel(function: Function) -> Function:

@@ -25,7 +25,7 @@ def test_every_color_goes_to_the_nearest_fixed_one_and_the_lowest_on_a_tie():
     green_and_blue = (green[:, None] + blue).reshape(-1, 38)
     for level, picture in enumerate(every_color()):
         expected = (green_and_blue + red[level]).argmin(axis=1)
-        assert np.array_equal(nearest_fixed_colors(picture), expected)
+        assert np.array_equal(nearest_fixed_colors(picture.ravel()), expected)
 
 
 @given(pictures())

@@ -107,8 +107,8 @@ def test_edge_matching(a, b):
 
 def test_every_color_falls_in_its_hsv_and_hmmd_bins():
     for picture in every_color():
-        assert np.array_equal(hsv_bins(picture), oracles.hsv_bins(picture).ravel())
-        assert np.array_equal(hmmd_bins(picture), oracles.hmmd_bins(picture).ravel())
+        assert np.array_equal(hsv_bins(picture.ravel()), oracles.hsv_bins(picture).ravel())
+        assert np.array_equal(hmmd_bins(picture.ravel()), oracles.hmmd_bins(picture).ravel())
 
 
 @given(pictures())

@@ -10,7 +10,8 @@ import lookalike
 from benchmarks.asking import feedback_precisions
 from benchmarks.labelled import labelled_sets
 from lookalike._jit import frozen
-from lookalike.descriptors.look.cells import cell_grids
+from lookalike.descriptors.look.cells import cell_grids, working_planes
+from lookalike.descriptors.look.fisher import fisher_vector
 from lookalike.descriptors.look.model import BLOCKS, Model
 from lookalike.search import combined
 from lookalike.search.diffusion import Graph
@@ -25,7 +26,7 @@ def test_cells_hold_the_mean_gradients_and_lightness():
     grey = pixels @ [0.3, 0.55, 0.15]
     padded = np.pad(grey, 1, mode="edge")
     dx, dy = padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
-    cells = cell_grids(frozen(pixels))[0]
+    cells = cell_grids(working_planes(frozen(pixels)))[0]
     # The eight strengths are the gradient's parts along eight directions, so they sum back to it.
     angles = np.radians(45 * np.arange(8))
     for direction, component in ((np.cos(angles), dx), (np.sin(angles), dy)):
@@ -37,7 +38,7 @@ def test_cells_hold_the_mean_gradients_and_lightness():
 
 
 def test_a_fisher_vector_follows_its_formula():
-    book = Model.shipped().codebook("patterns")
+    book = Model.shipped().patterns
     places = np.random.default_rng(1).random((40, 500), np.float32) / 2
     points = (book.axes @ places).T
     words = np.square(points[:, None] - book.centres).sum(axis=2).argmin(axis=1)
@@ -46,7 +47,7 @@ def test_a_fisher_vector_follows_its_formula():
     np.add.at(sums, words, np.stack([offsets, (offsets**2 - 1) / np.sqrt(2)], axis=1))
     sums /= np.sqrt(book.shares)[:, None, None]
     expected = np.sign(sums) * np.sqrt(np.abs(sums) / np.abs(sums).sum())
-    assert book.encode(places) == pytest.approx(expected.ravel(), abs=1e-4)
+    assert fisher_vector(places, book) == pytest.approx(expected.ravel(), abs=1e-4)
 
 
 @given(st.integers(1, 500), st.integers(1, 500), st.sampled_from([(0, 1), (255, 256), (0, 256)]))

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike._jit import helper, kernel
-from lookalike.descriptors.base import Pixels
 
 HMMD_SUBSPACES = (
     (0, 1, 32, 224),
@@ -19,20 +18,6 @@ HMMD_SUBSPACES = (
 """For 256 bins: the least Diff, the hue levels, the sum levels and the first bin."""
 
 _SUBSPACES = np.array(HMMD_SUBSPACES, np.int32)
-
-
-def hsv_bins(pixels: Pixels) -> NDArray[np.uint8]:
-    """64 * value + 16 * saturation + hue for each pixel, in raster order."""
-    bins = np.empty(pixels.size // 3, np.uint8)
-    _hsv_bins(pixels.reshape(-1), bins)
-    return bins
-
-
-def hmmd_bins(pixels: Pixels) -> NDArray[np.uint8]:
-    """Each pixel's cell among the 256 of the HMMD space, in raster order."""
-    bins = np.empty(pixels.size // 3, np.uint8)
-    _hmmd_bins(pixels.reshape(-1), bins)
-    return bins
 
 
 @helper
@@ -60,17 +45,22 @@ def _floor_divide(dividend: np.int32, divisor: np.int32) -> np.int32:
 
 
 @kernel
-def _hsv_bins(samples: NDArray[np.uint8], bins: NDArray[np.uint8]) -> None:
+def hsv_bins(samples: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """64 * value + 16 * saturation + hue, for each pixel of a flat array of R, G and B."""
+    bins = np.empty(len(samples) // 3, np.uint8)
     for i in range(len(bins)):
         greatest, chroma, position = _hue(samples, i)
         # XM puts an exact red at the end of the circle, not at its start.
         position = position if position else np.int32(6 * chroma)
         saturation = _floor_divide(255 * chroma, 64 * greatest)
         bins[i] = (greatest & 192) + 16 * saturation + _floor_divide(255 * position, 96 * chroma)
+    return bins
 
 
 @kernel
-def _hmmd_bins(samples: NDArray[np.uint8], bins: NDArray[np.uint8]) -> None:
+def hmmd_bins(samples: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The cell among the 256 of the HMMD space, for each pixel of a flat array of R, G and B."""
+    bins = np.empty(len(samples) // 3, np.uint8)
     for i in range(len(bins)):
         greatest, chroma, position = _hue(samples, i)
         least_chroma = hues = sums = first = np.int32(0)
@@ -83,3 +73,4 @@ def _hmmd_bins(samples: NDArray[np.uint8], bins: NDArray[np.uint8]) -> None:
         level = greatest - (chroma >> 1) - (least_chroma >> 1)
         brightness = min(np.int32(sums - 1), _floor_divide(level * sums, 255 - least_chroma))
         bins[i] = first + hue * sums + brightness
+    return bins

@@ -81,7 +81,7 @@ class ColorStructure(Descriptor):
         rows, columns = max(1, height // spacing), max(1, width // spacing)
         samples = frozen(pixels[::spacing, ::spacing][:rows, :columns])
         values = np.empty(self.bins, np.uint8)
-        _extract(hmmd_bins(samples).reshape(rows, columns), self._bin_of_cell, values)
+        _extract(hmmd_bins(samples.ravel()).reshape(rows, columns), self._bin_of_cell, values)
         return values.tobytes()
 
     def to_fields(self, record: Any) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import struct
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -29,7 +30,7 @@ from lookalike.descriptors.dominant_metric import (
 )
 from lookalike.errors import FormatError
 
-Colors = list[list[float]]
+Colors = list[tuple[float, ...]]
 """sRGB triples from 0 to 255."""
 
 SQUARED_RADIUS = 255
@@ -105,7 +106,7 @@ class DominantColor(Descriptor):
         colors = [candidates[i] for i in largest]
         return _RECORD.pack(
             *[int(counts[i] * scale) for i in largest] + [0] * spare,
-            *self._quantise(colors) + [0] * 3 * spare,
+            *[code for color in colors for code in _codes(color, self.bits)] + [0] * 3 * spare,
             self._high_variances(pixels, _as_bytes(colors)).tobytes() if self.variance else b"",
             len(largest),
             _coherency(pixels, _as_bytes(colors)) if self.coherency else 0,
@@ -187,15 +188,10 @@ class DominantColor(Descriptor):
             return None
         records = value.records.copy()
         colors = records["indices"][0, : records["count"][0]]
-        colors.flat[:] = self._quantise(SRGB.levels(source.bits)[colors].tolist())
+        colors[:] = [_codes(tuple(color), self.bits) for color in SRGB.levels(source.bits)[colors]]
         records["variances"] *= self.variance
         records["coherency"] *= self.coherency
         return records.tobytes()
-
-    def _quantise(self, colors: Colors) -> list[int]:
-        """The codes of all components, in one flat list."""
-        steps, dropped = 2 ** max(0, self.bits - 8), max(0, 8 - self.bits)
-        return [int(part * steps + 0.5) >> dropped for color in colors for part in color]
 
     def _high_variances(self, pixels: Pixels, colors: NDArray[np.uint8]) -> NDArray[np.bool_]:
         """For each colour, whether its pixels scatter widely around it in L*, u* and v*."""
@@ -223,6 +219,12 @@ def _listed_colors(fields: Fields) -> list[Fields]:
     if not isinstance(values, list) or not all(isinstance(value, dict) for value in values):
         raise FormatError(f"Value holds {values!r:.40} where a list of colours belongs")
     return values
+
+
+@lru_cache(maxsize=512)  # Fixed colours come again and again.
+def _codes(color: tuple[float, ...], bits: int) -> list[int]:
+    steps, dropped = 2 ** max(0, bits - 8), max(0, 8 - bits)
+    return [int(part * steps + 0.5) >> dropped for part in color]
 
 
 def _as_bytes(colors: Colors) -> NDArray[np.uint8]:

@@ -28,7 +28,7 @@ PALETTE = frozen(np.array([
 # fmt: on
 
 _COLORS = PALETTE.astype(np.float64)
-_LISTED = _COLORS.tolist()
+_LISTED: Colors = [tuple(color) for color in PALETTE.tolist()]
 
 # |pixel - colour|² less |pixel|² is linear in the pixel. It is scaled by 64 to make room for the
 # colour's number in the low bits, so the least score names the nearest colour, lowest on a tie.
@@ -80,27 +80,28 @@ class FixedColors(DominantColor):
     metric_type: ClassVar[type[Metric]] = FixedColorMetric
 
     def palette(self, pixels: Pixels) -> tuple[Colors, list[int]]:
-        return _LISTED, count_labels(nearest_fixed_colors(pixels))[: len(PALETTE)].tolist()
+        return _LISTED, _count(pixels.ravel()).tolist()
 
     def paint(self, pixels: Pixels, colors: NDArray[np.uint8]) -> Pixels:
-        painted: Pixels = PALETTE[nearest_fixed_colors(frozen(pixels))]
+        painted: Pixels = PALETTE[nearest_fixed_colors(frozen(pixels).ravel())]
         return painted
 
 
-def nearest_fixed_colors(pixels: Pixels) -> NDArray[np.uint8]:
-    """For each pixel in raster order, the row of `PALETTE` that is nearest."""
-    labels = np.empty(pixels.size // 3, np.uint8)
-    _label(pixels.reshape(-1), labels)
-    return labels
+@kernel
+def _count(samples: NDArray[np.uint8]) -> NDArray[np.int64]:
+    return count_labels(nearest_fixed_colors(samples))[: len(PALETTE)]
 
 
 @kernel
-def _label(samples: NDArray[np.uint8], labels: NDArray[np.uint8]) -> None:
+def nearest_fixed_colors(samples: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """For each pixel of a flat array of R, G and B, the row of `PALETTE` that is nearest."""
+    labels = np.empty(len(samples) // 3, np.uint8)
     for i in range(len(labels)):
         pixel = samples[3 * i], samples[3 * i + 1], samples[3 * i + 2]
         # Three short loops, because LLVM unrolls those and can then work on 16 pixels at once.
         least = min(_least(pixel, 0, 13), _least(pixel, 13, 26), _least(pixel, 26, 38))
         labels[i] = least & 63
+    return labels
 
 
 @helper

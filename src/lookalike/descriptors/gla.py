@@ -42,7 +42,7 @@ class LloydColors(DominantColor):
         _draw_sample(pixels, self.weights, sample, points[_WEIGHT])
         centres, counts = np.empty((MOST_COLORS, 3)), np.zeros(MOST_COLORS, np.int64)
         found = _cluster(SRGB.convert(sample), points, centres, counts)
-        return to_srgb(centres[:found]).tolist(), counts[:found].tolist()
+        return [*map(tuple, to_srgb(centres[:found]).tolist())], counts[:found].tolist()
 
     def paint(self, pixels: Pixels, colors: NDArray[np.uint8]) -> Pixels:
         painted: Pixels = colors[squared_distances(pixels, colors).argmin(axis=0)]

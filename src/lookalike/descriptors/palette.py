@@ -102,7 +102,7 @@ class Palette(Descriptor):
         step = math.isqrt((pixels.size // 3 - 1) // _MOST_SAMPLES) + 1
         sample = frozen(pixels[::step])
         means, counts = np.zeros((256, 3), np.uint16), np.zeros(256, np.int32)
-        _average_bins(sample.reshape(-1), hmmd_bins(sample), step, means, counts)
+        _average_bins(sample.ravel(), step, means, counts)
         record = np.zeros(4 * SIZE, np.uint8)
         _choose(means, SRGB.convert(means), counts, record)
         return record.tobytes()
@@ -128,13 +128,12 @@ def _ellipsoid(lightness: float, u: float, v: float) -> NDArray[np.float64]:
 @kernel
 def _average_bins(
     samples: NDArray[np.uint8],
-    bins: NDArray[np.uint8],
     step: int,
     means: NDArray[np.uint16],
     counts: NDArray[np.int32],
 ) -> None:
     """The mean colour of each bin, from one pixel in every `step`, taken in shifting phase."""
-    sums = np.zeros((256, 4), np.int32)
+    bins, sums = hmmd_bins(samples), np.zeros((256, 4), np.int32)
     for run in range(max(1, len(bins) // step)):
         i = np.uint64(min(run * step + ((run * 0x9E37 & 0xFFFF) * step >> 16), len(bins) - 1))
         for channel in range(3):

@@ -109,7 +109,7 @@ class ScalableColor(Descriptor):
 
     def extract(self, pixels: Pixels) -> bytes:
         coefficients = np.empty(256, np.int16)
-        _transform(count_labels(hsv_bins(pixels)), pixels.size // 3, coefficients)
+        _extract(pixels.ravel(), coefficients)
         return self._reduced(coefficients)
 
     def to_fields(self, record: Any) -> dict[str, Any]:
@@ -150,7 +150,8 @@ class ScalableColor(Descriptor):
 
 
 @kernel
-def _transform(bins: NDArray[np.int64], area: int, coefficients: NDArray[np.int16]) -> None:
+def _extract(samples: NDArray[np.uint8], coefficients: NDArray[np.int16]) -> None:
+    bins, area = count_labels(hsv_bins(samples)), len(samples) // 3
     for i in range(256):
         amplitude = int(2047 * bins[i] / area + 0.49999)
         bins[i] = 0

@@ -13,7 +13,7 @@ HEAD_BYTES = 64
 """How much of a file `sniff` needs."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     """A file format. `name` is what a file-type filter calls it."""
 

@@ -18,7 +18,7 @@ from lookalike.store.database import Database
 Results = Generator[tuple[list[Job], list[Outcome]], None, None]
 """Batches of jobs, each with its outcomes."""
 
-_BATCH_FILES = 16
+_BATCH_FILES = 32
 _BATCH_BYTES = 1 << 20
 
 

@@ -114,8 +114,7 @@ class Look(Descriptor):
 
     def extract(self, pixels: Pixels) -> bytes:
         model = Model.shipped()
-        found = features(pixels, model.codebook("surfaces"), model.codebook("patterns"))
-        return model.compress(found).tobytes()
+        return model.compress(features(pixels, model.surfaces, model.patterns)).tobytes()
 
     def to_fields(self, record: Any) -> dict[str, Any]:
         return {"Vector": record["vector"].tolist()}

@@ -12,6 +12,9 @@ from lookalike.descriptors.base import Pixels
 
 Floats = NDArray[np.float32]
 
+Grids = tuple[Floats, Floats, Floats]
+"""For each scale, from the finest: (channels, rows, columns)."""
+
 GRADIENTS = slice(0, 8)
 """The gradient's strength in each of eight directions."""
 COLORS = slice(8, 11)
@@ -24,14 +27,13 @@ CHANNELS = 16
 
 _AREA = 192 * 128
 _CELL = 4
-_SCALES = 3
-_STEP = _CELL << (_SCALES - 1)
+_STEP = 4 * _CELL  # The side of a cell at the coarsest scale.
 _SIDES = (3 * _STEP, 32 * _STEP)
 _HALF_CHROMA = 40  # Companding: dull colours are the common ones, so they get most of the room.
 
 
-def cell_grids(pixels: Pixels) -> list[Floats]:
-    """For each scale, from the finest: (channels, rows, columns)."""
+def working_planes(pixels: Pixels) -> Floats:
+    """R, G and B at about the one area at which every picture is seen."""
     height, width, _ = pixels.shape
     zoom = math.sqrt(_AREA / (height * width))
     rows, columns = (
@@ -43,20 +45,23 @@ def cell_grids(pixels: Pixels) -> list[Floats]:
     ):  # Enlarging by area would leave steps that look like edges.
         size = (max(columns, width), max(rows, height))
         pixels = frozen(np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR)))
-    planes = planes_of_size(pixels, rows, columns)
-    grids = []
-    for _ in range(_SCALES):
-        grids.append(np.empty((CHANNELS, rows // _CELL, columns // _CELL), np.float32))
-        rows, columns = rows // 2, columns // 2
-        planes, finer = np.empty((3, rows, columns), np.float32), planes
-        _measure(finer, grids[-1], planes)
-    return grids
+    return planes_of_size(pixels, rows, columns)
 
 
 @kernel
-def _measure(planes: Floats, cells: Floats, halved: Floats) -> None:
-    """Fill `cells` from the planes R, G and B, and `halved` with them at the next scale."""
+def cell_grids(planes: Floats) -> Grids:
+    """The cells of `working_planes`."""
+    fine, half = _measure(planes)
+    middle, quarter = _measure(half)
+    return fine, middle, _measure(quarter)[0]
+
+
+@kernel
+def _measure(planes: Floats) -> tuple[Floats, Floats]:
+    """The cells of the planes R, G and B, and those planes at the next scale."""
     height, width = planes.shape[1], planes.shape[2]
+    cells = np.empty((CHANNELS, height // _CELL, width // _CELL), np.float32)
+    halved = np.empty((3, height // 2, width // 2), np.float32)
     grey = np.empty((height + 2, width + 2), np.float32)
     for y in range(height + 2):
         _to_grey(planes, min(max(y - 1, 0), height - 1), grey[y])
@@ -87,6 +92,7 @@ def _measure(planes: Floats, cells: Floats, halved: Floats) -> None:
             for x in range(len(out)):
                 total = (upper[2 * x] + upper[2 * x + 1]) + (lower[2 * x] + lower[2 * x + 1])
                 out[x] = total * np.float32(0.25)
+    return cells, halved
 
 
 @helper

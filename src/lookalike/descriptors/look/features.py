@@ -1,17 +1,25 @@
 """Five hand-made statistics of a picture, before they are compressed."""
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import helper, rounding_kernel
+from lookalike._jit import helper, kernel, rounding_kernel
 from lookalike.descriptors._counting import count_labels
 from lookalike.descriptors._hue import hsv_bins
 from lookalike.descriptors.base import Pixels
-from lookalike.descriptors.look.cells import COLORS, CONTRASTS, DETAILS, Floats, cell_grids
-from lookalike.descriptors.look.fisher import Codebook
+from lookalike.descriptors.look.cells import (
+    COLORS,
+    CONTRASTS,
+    DETAILS,
+    Floats,
+    Grids,
+    cell_grids,
+    working_planes,
+)
+from lookalike.descriptors.look.fisher import Codebook, fisher_vector
 
 _SHAPE_CHANNELS = 10  # Eight directions and two kinds of detail.
 _POINT_CHANNELS = 20  # Those, six of colour, two of place, and zeros up to a multiple of four.
@@ -20,61 +28,53 @@ _FLAT_CELL = 2.0  # Added to a cell's total gradient before dividing by it, so n
 _LEAST_VARIANCE = 0.02
 _LAYOUT_SIDE = 4
 _UPPER_TRIANGLE = np.triu_indices(_TRAITS)
-
-
-class Locals(NamedTuple):
-    """Small descriptions of places in a picture: (channels, places)."""
-
-    surfaces: Floats
-    """Each cell's pattern of gradients, colour, contrast and place."""
-    patterns: Floats
-    """The patterns of gradients in each block of 2x2 cells, without colour."""
-
-
-def local_descriptions(grids: list[Floats]) -> Locals:
-    """The places of all scales together."""
-    shapes = [grid.shape[1:] for grid in grids]
-    surfaces = np.zeros(
-        (_POINT_CHANNELS, sum(rows * columns for rows, columns in shapes)), np.float32
-    )
-    blocks = sum((rows - 1) * (columns - 1) for rows, columns in shapes)
-    patterns = np.empty((4 * _SHAPE_CHANNELS, blocks), np.float32)
-    _describe_places((grids[0], grids[1], grids[2]), surfaces, patterns)
-    return Locals(surfaces, patterns)
+_FIRST_COLOR, _FIRST_CONTRAST, _FIRST_DETAIL = COLORS.start, CONTRASTS.start, DETAILS.start
 
 
 def features(pixels: Pixels, surfaces: Codebook, patterns: Codebook) -> dict[str, Floats]:
     """The statistics, by name."""
-    grids = cell_grids(pixels)
-    places = local_descriptions(grids)
-    counts = count_labels(hsv_bins(pixels))
-    layout = np.zeros((len(grids), _LAYOUT_SIDE, _LAYOUT_SIDE, 4), np.float32)
-    _pool_orientations((grids[0], grids[1], grids[2]), layout)
+    measured = _measure(pixels.ravel(), working_planes(pixels), surfaces, patterns)
+    counts, of_surfaces, (means, covariance), of_patterns, layout = measured
+    # The matrix logarithm makes covariances a vector space.
+    variances, axes = np.linalg.eigh(covariance)
+    logarithm = (axes * np.log(variances + _LEAST_VARIANCE)) @ axes.T
     return {
-        "histogram": np.sqrt(counts / (pixels.size // 3), dtype=np.float32),
-        "surfaces": surfaces.encode(places.surfaces),
-        "covariance": _log_covariance(grids[0], grids[1]),
-        "patterns": patterns.encode(places.patterns),
+        "histogram": np.sqrt(counts / (pixels.size // 3)),
+        "surfaces": of_surfaces,
+        "covariance": np.concatenate([logarithm[_UPPER_TRIANGLE], means]),
+        "patterns": of_patterns,
         "orientations": np.sqrt(layout.ravel() / (layout.sum() + 1)),
     }
 
 
-def _log_covariance(fine: Floats, coarse: Floats) -> Floats:
-    """How a cell's traits vary together. The matrix logarithm makes covariances a vector space."""
-    means, covariance = np.empty(_TRAITS), np.empty((_TRAITS, _TRAITS))
-    _covariance(fine, coarse, means, covariance)
-    variances, axes = np.linalg.eigh(covariance)
-    logarithm = (axes * np.log(variances + _LEAST_VARIANCE)) @ axes.T
-    return np.concatenate([logarithm[_UPPER_TRIANGLE], means], dtype=np.float32)
-
-
-_FIRST_COLOR, _FIRST_CONTRAST, _FIRST_DETAIL = COLORS.start, CONTRASTS.start, DETAILS.start
+@kernel
+def _measure(
+    samples: NDArray[np.uint8], planes: Floats, surfaces: Codebook, patterns: Codebook
+) -> Any:
+    grids = cell_grids(planes)
+    cells, blocks = local_descriptions(grids)
+    return (
+        count_labels(hsv_bins(samples)),
+        fisher_vector(cells, surfaces),
+        _covariance(grids[0], grids[1]),
+        fisher_vector(blocks, patterns),
+        _pool_orientations(grids),
+    )
 
 
 @rounding_kernel
-def _describe_places(
-    grids: tuple[Floats, Floats, Floats], surfaces: Floats, patterns: Floats
-) -> None:
+def local_descriptions(grids: Grids) -> tuple[Floats, Floats]:
+    """The places of all scales, as (channels, places), in two ways.
+
+    *Surfaces* are each cell's pattern of gradients, its colour, its contrast and its place.
+    *Patterns* are those of the gradients in each block of 2x2 cells, without colour.
+    """
+    cell_count = block_count = 0
+    for grid in grids:
+        cell_count += grid.shape[1] * grid.shape[2]
+        block_count += (grid.shape[1] - 1) * (grid.shape[2] - 1)
+    surfaces = np.zeros((_POINT_CHANNELS, cell_count), np.float32)
+    patterns = np.empty((4 * _SHAPE_CHANNELS, block_count), np.float32)
     first_cell = first_block = 0
     for grid in grids:
         rows, columns = grid.shape[1], grid.shape[2]
@@ -109,6 +109,7 @@ def _describe_places(
                     out[x] = source[x]
         first_cell += size
         first_block += (rows - 1) * (columns - 1)
+    return surfaces, patterns
 
 
 @helper
@@ -129,10 +130,12 @@ def _mark_places(down: Floats, off_centre: Floats, rows: int, columns: int, gain
 
 
 @rounding_kernel
-def _covariance(
-    fine: Floats, coarse: Floats, means: NDArray[np.float64], covariance: NDArray[np.float64]
-) -> None:
-    """Traits: 9 of texture at each of two scales, 3 of colour and 2 of place."""
+def _covariance(fine: Floats, coarse: Floats) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The means and the covariances of a cell's traits.
+
+    Nine are of texture, at each of two scales. Three are of colour, and two of place.
+    """
+    means, covariance = np.empty(_TRAITS), np.empty((_TRAITS, _TRAITS))
     rows, columns = fine.shape[1], fine.shape[2]
     size = rows * columns
     traits = np.empty((_TRAITS, size), np.float32)
@@ -162,6 +165,7 @@ def _covariance(
             for i in range(size):
                 total += traits[a, i] * traits[b, i]
             covariance[a, b] = covariance[b, a] = total / size
+    return means, covariance
 
 
 @helper
@@ -180,8 +184,9 @@ def _texture_trait(cells: Floats, trait: int, out: Floats) -> None:
 
 
 @rounding_kernel
-def _pool_orientations(grids: tuple[Floats, Floats, Floats], layout: Floats) -> None:
+def _pool_orientations(grids: Grids) -> Floats:
     """Each orientation's strength around 4x4 points of the picture, at each scale."""
+    layout = np.zeros((len(grids), _LAYOUT_SIDE**2, 4), np.float32)
     for scale in range(len(grids)):
         grid = grids[scale]
         rows, columns = grid.shape[1], grid.shape[2]
@@ -200,7 +205,10 @@ def _pool_orientations(grids: tuple[Floats, Floats, Floats], layout: Floats) -> 
                             band[x] += weight * (grid[turn, y, x] + grid[turn + 4, y, x])
                 for column in range(_LAYOUT_SIDE):
                     for x in range(columns):
-                        layout[scale, row, column, turn] += across[column, x] * band[x]
+                        layout[scale, _LAYOUT_SIDE * row + column, turn] += (
+                            across[column, x] * band[x]
+                        )
+    return layout
 
 
 @helper

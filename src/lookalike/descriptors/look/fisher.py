@@ -20,22 +20,12 @@ class Codebook(NamedTuple):
     shares: Floats
     """How common each word is."""
 
-    def encode(self, places: Floats) -> Floats:
-        """For each word, the shift and the change of spread among the places nearest to it."""
-        vector = np.zeros((len(self.centres), 2, len(self.axes)), np.float32)
-        _encode(places, *self, vector)
-        return vector.ravel()
-
 
 @rounding_kernel
-def _encode(
-    places: Floats,
-    axes: Floats,
-    centres: Floats,
-    deviations: Floats,
-    shares: Floats,
-    vector: Floats,
-) -> None:
+def fisher_vector(places: Floats, codebook: Codebook) -> Floats:
+    """For each word, the shift and the change of spread among the places nearest to it."""
+    axes, centres, deviations, shares = codebook
+    vector = np.zeros((len(centres), 2, len(axes)), np.float32)
     size, dimensions = places.shape[1], len(axes)
     points = np.empty((dimensions, size), np.float32)
     for dimension in range(dimensions):
@@ -78,6 +68,7 @@ def _encode(
     flat = vector.reshape(vector.size)
     for i in range(len(flat)):
         flat[i] = math.copysign(math.sqrt(abs(flat[i]) / total), flat[i])
+    return flat
 
 
 @helper

@@ -5,7 +5,6 @@ tools/fit_look.py derives them from unlabelled photographs.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -41,44 +40,57 @@ BLOCKS = {
 DIMENSIONS = 256
 
 
-@dataclass(frozen=True)
+_ENDS = np.array([block.stop for block in BLOCKS.values()])
+_LENGTHS = LENGTH * np.sqrt([block.share for block in BLOCKS.values()])
+
+
 class Model:
     """Two codebooks, and for each statistic its mean and the axes that it is projected on."""
 
-    arrays: Mapping[str, Floats]
+    def __init__(self, arrays: Mapping[str, Floats]) -> None:
+        def joined(part: str) -> Floats:
+            return np.concatenate(
+                [arrays[f"{name} {part}"] for name in BLOCKS], None, dtype=np.float32
+            )
+
+        self.surfaces, self.patterns = (
+            Codebook(
+                *(arrays[f"{name} codebook {part}"].astype(np.float32) for part in Codebook._fields)
+            )
+            for name in ("surfaces", "patterns")
+        )
+        self._sizes = np.array([len(arrays[f"{name} mean"]) for name in BLOCKS])
+        self._means, self._axes = joined("mean"), joined("axes")
 
     @classmethod
     @cache
     def shipped(cls) -> Self:
         """The model that comes with the package."""
         with np.load(MODEL_FILE) as arrays:
-            return cls({name: array.astype(np.float32) for name, array in arrays.items()})
-
-    def codebook(self, name: str) -> Codebook:
-        """The codebook of `surfaces` or of `patterns`."""
-        return Codebook(*(self.arrays[f"{name} codebook {field}"] for field in Codebook._fields))
+            return cls(arrays)
 
     def compress(self, features: Mapping[str, Floats]) -> NDArray[np.int8]:
         """One vector, in which each statistic has its fixed length."""
-        vector = np.empty(DIMENSIONS, np.int8)
-        for name, (start, stop, share) in BLOCKS.items():
-            mean, axes = self.arrays[f"{name} mean"], self.arrays[f"{name} axes"]
-            _project(features[name], mean, axes, LENGTH * math.sqrt(share), vector[start:stop])
-        return vector
+        joined = np.concatenate([features[name] for name in BLOCKS], dtype=np.float32)
+        return _project(joined, self._means, self._sizes, self._axes)
 
 
 @rounding_kernel
 def _project(
-    feature: Floats, mean: Floats, axes: Floats, length: float, out: NDArray[np.int8]
-) -> None:
-    coordinates, squares = np.empty(len(out), np.float32), np.float32(1e-30)
-    for axis in range(len(out)):
-        total = np.float32(0)
-        for i in range(len(feature)):
-            total += axes[axis, i] * (feature[i] - mean[i])
-        coordinates[axis] = total
-        squares += total * total
-    for axis in range(len(out)):
-        out[axis] = min(
-            max(math.floor(coordinates[axis] * length / math.sqrt(squares) + 0.5), -127), 127
-        )
+    features: Floats, means: Floats, sizes: NDArray[np.int64], axes: Floats
+) -> NDArray[np.int8]:
+    """The statistics lie end to end, as do their means and all their axes."""
+    coordinates, vector = np.empty(DIMENSIONS, np.float32), np.empty(DIMENSIONS, np.int8)
+    start = 0
+    for block in range(len(sizes)):
+        squares = np.float32(1e-30)
+        for axis in range(start, _ENDS[block]):
+            total = np.float32(0)
+            for i in range(sizes[block]):
+                total += axes[i] * (features[i] - means[i])
+            coordinates[axis], squares, axes = total, squares + total * total, axes[sizes[block] :]
+        for axis in range(start, _ENDS[block]):
+            code = math.floor(coordinates[axis] * _LENGTHS[block] / math.sqrt(squares) + 0.5)
+            vector[axis] = min(max(code, -127), 127)
+        start, features, means = _ENDS[block], features[sizes[block] :], means[sizes[block] :]
+    return vector
