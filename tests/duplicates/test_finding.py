@@ -159,3 +159,17 @@ def test_real_photographs(index, data, tmp_path):
     found = {frozenset(group.paths) for group in index.duplicates()}
     assert len(wanted - found) <= 2
     assert len(found - wanted) <= 1
+
+
+def test_a_product_in_another_colour_is_no_copy(find, folder):
+    shading = np.asarray(photo(7, (120, 120)).convert("L"))[..., None] / 255
+    for name, color in {
+        "red": (220, 90, 90),
+        "blue": (90, 125, 230),
+        "green": (90, 160, 90),
+    }.items():
+        product = Image.fromarray((shading * color).astype(np.uint8))
+        scene = photo(8).convert("L").convert("RGB")
+        scene.paste(product, (90, 40))
+        scene.save(folder / f"{name}.png")
+    assert find() == []

@@ -67,7 +67,7 @@ def test_the_weights_scale_the_aspects(scenes):
     assert lookalike.distance(*values, color=3, texture=0) == pytest.approx(expected)
 
 
-@given(st.integers(2, 70), st.integers(0, 99))
+@given(st.integers(2, 150), st.integers(0, 99))
 def test_the_graph_links_true_neighbours_and_solves_its_system(size, seed):
     vectors = np.random.default_rng(seed).integers(-2, 3, (size, 256)).astype(np.int16) * 100
     graph = Graph.of(vectors)

@@ -46,6 +46,6 @@ def _average(lines: NDArray[np.uint8], planes: NDArray[np.float32]) -> None:
         for channel in range(3):
             out, previous = planes[channel, row], 0
             for column in range(columns):
-                i = np.uint32(3 * edges[0, column + 1] + channel)
-                total = columns * before[i] + edges[1, column + 1] * band[i]
+                edge = np.uint32(3 * edges[0, column + 1] + channel)
+                total = columns * before[edge] + edges[1, column + 1] * band[edge]
                 out[column], previous = (total - previous) * scale, total

@@ -92,7 +92,22 @@ def _have_like_colors(
     """A grey copy passes, but the same thing in another colour does not."""
     colors = np.stack([first["color"], second["color"]]).astype(np.float32) - 128
     is_grey = (np.abs(colors).max(axis=(2, 3, 4)) <= 1).any(axis=0)
-    one, other = colors.mean(axis=(3, 4))
-    allowed = 4 + 0.3 * np.abs(one + other).max(axis=1) + 30 * (1 - overlap)
-    alike: NDArray[np.bool_] = is_grey | (np.abs(one - other).max(axis=1) < allowed)
+    means, spread = colors.mean(axis=(3, 4)), colors.std(axis=(3, 4)).max(axis=(0, 2))
+    # A tint moves the whole picture. A product in another colour moves its middle alone.
+    middles = colors[..., 1, 1] - means
+    alike: NDArray[np.bool_] = is_grey | (
+        (_hue_gap(means) < 4 + 30 * (1 - overlap))
+        & (_hue_gap(middles) < 2 + 12 * spread * (1 - overlap))
+    )
     return alike
+
+
+def _hue_gap(pairs: NDArray[np.float32]) -> NDArray[np.float32]:
+    """How far two colours are apart, beyond what a change of light or saturation explains."""
+    one, other = pairs
+    lengths = np.linalg.norm(pairs, axis=2) + 1e-3
+    gain = np.sqrt(np.clip(lengths[0] / lengths[1], 0.5, 2))[:, None]
+    gaps: NDArray[np.float32] = np.linalg.norm(
+        one / gain - other * gain, axis=1
+    ) - 0.12 * lengths.sum(axis=0)
+    return gaps

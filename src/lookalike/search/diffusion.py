@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike._jit import helper, kernel
+from lookalike.descriptors.look.model import DIMENSIONS
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int32]
@@ -22,6 +23,8 @@ _SHARPNESS = 4.0
 _ONE_WAY = 0.1  # The strength of a link that only one of its ends has among its neighbours.
 _ALPHA = 0.985
 _STEPS = 20
+_GROUPS = 32
+_FAR = 2**31 - 2
 
 
 class Graph(NamedTuple):
@@ -33,10 +36,10 @@ class Graph(NamedTuple):
 
     @classmethod
     def of(cls, vectors: NDArray[np.int16]) -> "Graph":
-        """The graph of two or more vectors."""
+        """The graph of two or more `look` vectors."""
         shape = (len(vectors), min(_NEIGHBOURS, len(vectors) - 1))
         neighbours, squares = np.zeros(shape, np.int32), np.empty(shape, np.int32)
-        _find_neighbours(vectors, neighbours, squares)
+        _find_neighbours(_squared_distances(vectors.ravel()), neighbours, squares)
         graph = cls(neighbours, np.empty(shape, np.float32), np.zeros(len(vectors), np.float32))
         _link(squares, *graph)
         return graph
@@ -51,69 +54,80 @@ class Graph(NamedTuple):
 
 
 @kernel
-def _find_neighbours(vectors: NDArray[np.int16], neighbours: Integers, squares: Integers) -> None:
-    """Exact, in integers. Of equally near ones, that which is earlier in the shortlist wins."""
-    size, last = len(vectors), neighbours.shape[1] - 1
-    norms, limits, gaps = (
-        np.empty(size, np.int32),
-        np.empty(size, np.int32),
-        np.empty((4, size), np.int32),
-    )
+def _squared_distances(samples: NDArray[np.int16]) -> Integers:
+    """The lower triangle, for vectors that lie end to end. Their fixed length unrolls the loop."""
+    size = len(samples) // DIMENSIONS
+    norms, table = np.empty(size, np.int32), np.empty((size, size), np.int32)
     for i in range(size):
-        norm = 0
-        for value in vectors[i]:
-            norm += value * value
-        norms[i], limits[i] = norm, 2**31 - 1
-        for place in range(last + 1):
-            squares[i, place] = 2**31 - 1
-
-    for first in range(0, size, 4):
-        _dot_four(vectors, first, gaps)
-        for i in range(first, min(first + 4, size)):
-            products = gaps[i - first]
-            for j in range(i):
-                square = norms[i] + norms[j] - 2 * products[j]
-                if square < max(limits[i], limits[j]):
-                    _offer(neighbours, squares, limits, i, j, square)
-                    _offer(neighbours, squares, limits, j, i, square)
+        for j in range(i + 1):
+            product = np.int32(0)
+            for k in range(DIMENSIONS):
+                first, second = (
+                    np.int32(samples[DIMENSIONS * i + k]),
+                    np.int32(samples[DIMENSIONS * j + k]),
+                )
+                product = np.int32(product + first * second)
+            table[i, j] = product
+        norms[i] = table[i, i]
+        for j in range(i):
+            table[i, j] = norms[i] + norms[j] - 2 * table[i, j]
+    return table
 
 
-@helper
-def _dot_four(vectors: NDArray[np.int16], first: int, products: Integers) -> None:
-    """Four vectors times each earlier one, which is then loaded once for four products."""
-    last = len(vectors) - 1
-    a, b = vectors[first], vectors[min(first + 1, last)]
-    c, d = vectors[min(first + 2, last)], vectors[min(first + 3, last)]
-    for j in range(min(first + 3, last)):
-        other = vectors[j]
-        with_a = with_b = with_c = with_d = np.int32(0)
-        for k in range(256):
-            with_a = np.int32(with_a + a[k] * other[k])
-            with_b = np.int32(with_b + b[k] * other[k])
-            with_c = np.int32(with_c + c[k] * other[k])
-            with_d = np.int32(with_d + d[k] * other[k])
-        products[0, j], products[1, j], products[2, j], products[3, j] = (
-            with_a,
-            with_b,
-            with_c,
-            with_d,
-        )
+@kernel
+def _reaches(table: Integers) -> Integers:
+    """For each picture, a distance that its nearest neighbours lie within, and few others.
 
-
-@helper
-def _offer(
-    neighbours: Integers, squares: Integers, limits: Integers, to: int, other: int, square: int
-) -> None:
-    if square < limits[to]:
-        place = squares.shape[1] - 1
-        while place > 0 and squares[to, place - 1] > square:
-            squares[to, place], neighbours[to, place] = (
-                squares[to, place - 1],
-                neighbours[to, place - 1],
+    The others are dealt into groups. The twelfth nearest of the groups' nearest is such a distance.
+    """
+    size = len(table)
+    nearest, own = np.empty((_GROUPS, size), np.int32), np.empty(_GROUPS, np.int32)
+    for i in range(size):
+        for j in range(i):
+            nearest[i % _GROUPS, j] = min(nearest[i % _GROUPS, j], table[i, j])
+        for group in range(_GROUPS):
+            own[group] = _FAR
+        for start in range(i // _GROUPS):
+            for group in range(_GROUPS):
+                own[group] = min(own[group], table[i, _GROUPS * start + group])
+        for group in range(_GROUPS):
+            nearest[group, i] = own[group]
+    reaches, as_near = np.full(size, _FAR, np.int32), np.empty(size, np.int32)
+    for group in range(_GROUPS):
+        for i in range(size):
+            as_near[i] = 0
+        for other in range(_GROUPS):
+            for i in range(size):
+                as_near[i] += nearest[other, i] <= nearest[group, i]
+        for i in range(size):
+            reaches[i] = min(
+                reaches[i], nearest[group, i] if as_near[i] >= _NEIGHBOURS else reaches[i]
             )
-            place -= 1
-        squares[to, place], neighbours[to, place] = square, other
-        limits[to] = squares[to, -1]
+    return reaches
+
+
+@kernel
+def _find_neighbours(table: Integers, neighbours: Integers, squares: Integers) -> None:
+    """Of equally near ones, that which is earlier in the shortlist wins."""
+    size, last = len(neighbours), neighbours.shape[1] - 1
+    limits = _reaches(table)
+    for i in range(size):
+        limits[i] += 1
+        for place in range(last + 1):
+            squares[i, place] = limits[i]
+    for i in range(size):
+        for j in range(i):
+            square = table[i, j]
+            if square < max(limits[i], limits[j]):
+                for to, other in ((i, j), (j, i)):
+                    if square < limits[to]:
+                        place = last
+                        while place > 0 and squares[to, place - 1] > square:
+                            squares[to, place] = squares[to, place - 1]
+                            neighbours[to, place] = neighbours[to, place - 1]
+                            place -= 1
+                        squares[to, place], neighbours[to, place] = square, other
+                        limits[to] = squares[to, last]
 
 
 @kernel

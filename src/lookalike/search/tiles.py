@@ -1,7 +1,7 @@
 """Tiles: a segment's pictures as one byte a dimension, in groups of 64 that lie close together.
 
-Within a tile the bytes are dimension-major, with the widest dimensions first. A scan can then
-reject a tile by its bounding box, or after its first few dimensions, and never read the rest.
+The bytes are dimension-major. A scan can then reject a tile by its bounding box, or after the few
+dimensions in which the query stands out most, and never read the rest.
 """
 
 from collections.abc import Iterator
@@ -15,8 +15,8 @@ from lookalike.descriptors.base import Embedding, Vectors
 Floats = NDArray[np.float32]
 
 TILE = 64
-STRIDE = 4
-"""The number of dimensions is padded to a multiple of this."""
+STAGE = 8
+"""How many dimensions a scan adds up before it looks at the sums."""
 
 _BOX_DIMENSIONS = 32
 _CHUNK_ROWS = 8192
@@ -28,14 +28,16 @@ class Tiles(NamedTuple):
     """The summaries of one segment under one metric."""
 
     codes: NDArray[np.uint8]
-    """(tiles, dimensions, 64)."""
+    """(dimensions, tiles, 64)."""
     boxes: NDArray[np.uint8]
     """(2, leading dimensions, tiles): the least and the greatest codes."""
     rows: NDArray[np.int32]
     """(tiles, 64): each picture's row in the segment; -1 for padding."""
     axes: Floats
-    """(dimensions, those of the embedding). A code is ``axes @ point - origin``, rounded."""
+    """(the embedding's dimensions, ours). Codes are ``point @ axes - origin``, rounded."""
     origin: Floats
+    habits: Floats
+    """(2, dimensions): the codes' means, and their deviations from those."""
     scale: float
     """Codes to one unit of the embedding."""
     rounding: float
@@ -44,26 +46,22 @@ class Tiles(NamedTuple):
     @classmethod
     def unpack(cls, record: NDArray[Any]) -> "Tiles | None":
         """None if some picture has no point in the embedding."""
-        codes, boxes, rows, axes, origin, scale, rounding = (
-            record[name][0] for name in cls._fields
-        )
-        return (
-            cls(codes, boxes, rows, axes, origin, float(scale), float(rounding)) if scale else None
-        )
+        return cls(*(record[name][0] for name in cls._fields)) if record["scale"][0] else None
 
 
 def tiles_dtype(vectors: Vectors, embedding: Embedding) -> np.dtype[Any]:
     """The one record that holds the tiles of these vectors."""
     given = embedding.points(vectors[:1]).shape[1]
-    tiles, dimensions = -(-len(vectors) // TILE), -(-given // STRIDE) * STRIDE
+    tiles, dimensions = -(-len(vectors) // TILE), -(-given // STAGE) * STAGE
     return np.dtype(
         [
-            ("codes", "u1", (tiles, dimensions, TILE)),
+            ("codes", "u1", (dimensions, tiles, TILE)),
             ("rows", "<i4", (tiles, TILE)),
             ("scale", "<f8"),
             ("rounding", "<f8"),
-            ("axes", "<f4", (dimensions, given)),
+            ("axes", "<f4", (given, dimensions)),
             ("origin", "<f4", dimensions),
+            ("habits", "<f4", (2, dimensions)),
             ("boxes", "u1", (2, min(dimensions, _BOX_DIMENSIONS), tiles)),
         ]
     )
@@ -79,9 +77,9 @@ def build_tiles(vectors: Vectors, embedding: Embedding) -> NDArray[Any]:
             yield embedding.points(vectors[start : start + _CHUNK_ROWS]).astype(np.float32)
 
     sample = embedding.points(vectors[:: -(-len(vectors) // _SAMPLE_ROWS)]).astype(np.float32)
-    axes[: axes.shape[1]] = _widest_first(np.nan_to_num(sample), embedding.norm)
+    axes[:, : len(axes)] = _widest_first(np.nan_to_num(sample), embedding.norm).T
     extremes = np.vstack(
-        [[(turned := chunk @ axes.T).min(axis=0), turned.max(axis=0)] for chunk in chunks()]
+        [[(turned := chunk @ axes).min(axis=0), turned.max(axis=0)] for chunk in chunks()]
     )
     if np.isnan(extremes).any():
         return record
@@ -90,20 +88,26 @@ def build_tiles(vectors: Vectors, embedding: Embedding) -> NDArray[Any]:
     scale = np.floor(scale) if scale > 1 else scale  # Whole numbers then need no rounding.
     axes *= scale
     origin[:] = extremes.min(axis=0) * scale
-    codes = np.empty((len(vectors), len(axes)), np.uint8)
+    codes = np.empty((len(vectors), len(origin)), np.uint8)
     for number, chunk in enumerate(chunks()):
-        exact = chunk @ axes.T - origin
+        exact = chunk @ axes - origin
         rounded = exact.round().clip(0, 255)
         codes[number * _CHUNK_ROWS :][: len(chunk)] = rounded
         errors = np.linalg.norm(exact - rounded, embedding.norm, axis=1)
         record["rounding"] = max(record["rounding"][0], errors.max())
     record["scale"] = scale
 
-    order = _neighbourly_order(codes[:, :_BOX_DIMENSIONS].T.astype(np.float32))
+    some = codes[:: -(-len(codes) // _SAMPLE_ROWS)].astype(np.float32)
+    deviations = np.mean(np.abs(some - some.mean(axis=0)) ** embedding.norm, axis=0) ** (
+        1 / embedding.norm
+    )
+    record["habits"] = [some.mean(axis=0), deviations]
+    order = _neighbourly_order(codes[:, :_BOX_DIMENSIONS].astype(np.float32))
     padding = record["rows"].size - len(order)
     record["rows"] = np.pad(order, (0, padding), constant_values=-1).reshape(-1, TILE)
     tiled = codes[np.pad(order, (0, padding), mode="edge").reshape(-1, TILE)]
-    record["codes"] = tiled.transpose(0, 2, 1)
+    for start in range(0, len(tiled), 16):  # A few at a time, so that turning stays in the cache.
+        record["codes"][0, :, start : start + 16] = tiled[start : start + 16].transpose(2, 0, 1)
     leading = tiled[..., :_BOX_DIMENSIONS]
     record["boxes"] = [leading.min(axis=1).T, leading.max(axis=1).T]
     return record
@@ -117,15 +121,19 @@ def _widest_first(sample: Floats, norm: int) -> NDArray[np.float64]:
     return np.eye(sample.shape[1])[np.argsort(-np.linalg.norm(centred, norm, axis=0))]
 
 
-def _neighbourly_order(planes: Floats) -> NDArray[np.intp]:
-    """The rows in the order of a k-d tree's leaves. `planes` is (dimensions, rows)."""
-    order = np.arange(planes.shape[1])
+def _neighbourly_order(points: Floats) -> NDArray[np.intp]:
+    """The rows in the order of a tree's leaves. Each branch is halved across its widest spread."""
+    order = np.arange(len(points))
     pending = [order]
     while pending:
         rows = pending.pop()
         if len(rows) > TILE:
-            widest = planes[:, rows[:: 1 + len(rows) // 256]].var(axis=1).argmax()
+            sample = points[rows[:: 1 + len(rows) // 256]]
+            sample -= sample.mean(axis=0)
+            direction = sample[np.square(sample).sum(axis=1).argmax()]
+            for _ in range(3):  # As 2-means would.
+                direction = np.sign(sample @ direction) @ sample
             half = -(-len(rows) // (2 * TILE)) * TILE
-            rows[:] = rows[planes[widest, rows].argpartition(half)]
+            rows[:] = rows[(points[rows] @ direction).argpartition(half)]
             pending += [rows[:half], rows[half:]]
     return order

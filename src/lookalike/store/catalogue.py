@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lookalike.images.decode import WORKING_SIZE
@@ -250,7 +251,12 @@ class Catalogue:
 
 
 def _path(root: bytes | None, folder: bytes, name: bytes) -> str:
-    return os.fsdecode(name if root is None else os.path.join(root, *folder.split(b"/"), name))
+    return os.fsdecode(name if root is None else _folder_prefix(root, folder) + name)
+
+
+@lru_cache(maxsize=1024)
+def _folder_prefix(root: bytes, folder: bytes) -> bytes:
+    return os.path.join(root, *folder.split(b"/"), b"")
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:

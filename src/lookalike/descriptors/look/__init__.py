@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lookalike._jit import kernel
 from lookalike._options import option
+from lookalike._prefetch import prefetch
 from lookalike.descriptors.base import (
     Descriptor,
     Distances,
@@ -98,7 +99,7 @@ class LookMetric(Metric):
         """Vectors whose plain Euclidean distances are in proportion to this metric's."""
         sizes = np.diff([0, _COLOR_END, _TEXTURE_END, DIMENSIONS])
         gains = np.sqrt(np.divide(self.factors, max(self.factors))).repeat(sizes)
-        return (vectors * np.round(16 * gains).astype(np.int16)).astype(np.int16, copy=False)
+        return np.multiply(vectors, np.round(16 * gains).astype(np.int16), dtype=np.int16)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,6 +133,8 @@ def _scan(
     out: Distances,
 ) -> None:
     for position in range(len(rows)):
+        for line in range(0, DIMENSIONS, 64):  # The rows that pruning leaves lie far apart.
+            prefetch(vectors, rows[min(position + 8, len(rows) - 1)] * DIMENSIONS + line)
         vector = vectors[rows[position]]
         color = texture = layout = np.int32(0)
         for i in range(DIMENSIONS):
