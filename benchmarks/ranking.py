@@ -11,10 +11,13 @@ import numpy as np
 import lookalike
 from benchmarks.labelled import labelled_sets
 from benchmarks.measuring import DATA, print_table
-from lookalike.descriptors.look import Look
-from lookalike.descriptors.look.model import BLOCKS, Model
+from lookalike.descriptors.look.model import BLOCKS, Block, Model
 
 METHODS = ["combined", "combined:rerank=off"]
+# Further collections for the ablation, with one folder a class.
+FURTHER = [
+    Path(path) for path in os.environ.get("LOOKALIKE_BENCHMARK_SETS", "").split(os.pathsep) if path
+]
 
 
 def measured(folder, labelled, methods):
@@ -69,10 +72,13 @@ def main():
         )
 
         rows = []
-        for number, (name, block) in enumerate(BLOCKS.items(), 1):
-            with without(block), mock.patch.object(Look, "version", 1000 + number):
+        for name, block in {"nothing": Block(0, 0, 0), **BLOCKS}.items():
+            with without(block), mock.patch.dict(os.environ, XDG_CACHE_HOME=f"{home}/{name}"):
                 each = [
                     measured(DATA / set_, sets[set_], ["combined"])["combined"][0] for set_ in sets
                 ]
+                each += [
+                    lookalike.evaluate(folder, "folders").to_list()[0]["map"] for folder in FURTHER
+                ]
             rows.append([name, *(f"{value:.3f}" for value in each)])
-        print_table(["mAP without", *sets], rows)
+        print_table(["mAP without", *sets, *(folder.name for folder in FURTHER)], rows)

@@ -162,14 +162,14 @@ def test_real_photographs(index, data, tmp_path):
 
 
 def test_a_product_in_another_colour_is_no_copy(find, folder):
-    shading = np.asarray(photo(7, (120, 120)).convert("L"))[..., None] / 255
+    shading = np.asarray(photo(7, (100, 70)).convert("L"))[..., None] / 255
     for name, color in {
-        "red": (220, 90, 90),
-        "blue": (90, 125, 230),
-        "green": (90, 160, 90),
+        "red": (170, 120, 120),
+        "blue": (120, 130, 175),
+        "green": (115, 150, 115),
     }.items():
         product = Image.fromarray((shading * color).astype(np.uint8))
         scene = photo(8).convert("L").convert("RGB")
-        scene.paste(product, (90, 40))
+        scene.paste(product, (100, 65))
         scene.save(folder / f"{name}.png")
     assert find() == []
