@@ -6,7 +6,7 @@ import subprocess
 from datetime import datetime
 
 import numpy as np
-import pillow_jxl  # noqa: F401
+import pillow_jxl
 import pytest
 import simplejpeg
 from hypothesis import given
@@ -260,7 +260,8 @@ def test_premultiplied_jxl_is_not_darkened(data):
     samples = {path.stem: path for path in data.glob("formats/jxl/*")}
     marked = [name for name, path in samples.items() if read_header(path.read_bytes())[1]]
     assert marked == ["alpha_premultiplied"]
-    stored = np.asarray(Image.open(samples[marked[0]]), float)
+    _, facts, pixels, *_ = pillow_jxl.Decoder()(samples[marked[0]].read_bytes())
+    stored = np.frombuffer(pixels, np.uint8).reshape(facts.height, facts.width, 4).astype(float)
     over_white = np.minimum(stored[..., :3] + 255 - stored[..., 3:], 255)
     assert difference(load_image(samples[marked[0]]), over_white) < 1
 

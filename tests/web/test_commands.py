@@ -4,7 +4,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 
-import httpx
+import httpx2
 
 from tests.support import COMMAND
 
@@ -20,7 +20,7 @@ def started(*arguments):
             address = next(line for line in run.stdout if line.startswith("http")).strip()
             base, _, token = address.partition("/?token=")
             assert base.startswith("http://127.0.0.1:")
-            with httpx.Client(base_url=base, timeout=120, trust_env=False) as client:
+            with httpx2.Client(base_url=base, timeout=120, trust_env=False) as client:
                 client.get(address)
                 yield client
         finally:

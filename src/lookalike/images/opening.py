@@ -5,7 +5,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -40,7 +40,7 @@ def _open_png(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
     """Pillow scales samples to 8 bits, but not the one colour that stands for transparent."""
     with _open_plain(stream, format_) as image:
         key, layout = image.info.get("transparency"), image.tile[0].args  # type: ignore[attr-defined]
-        if key is not None and layout in _GREY_STEPS:
+        if layout in _GREY_STEPS and key in range(_GREY_STEPS[layout]):  # Before Pillow 13.1.
             image.info["transparency"] = key * _GREY_STEPS[layout]
         elif key is not None and layout == "RGB;16B":
             is_shown = (np.asarray(image) != [part >> 8 for part in key]).any(axis=2)
@@ -77,12 +77,16 @@ def _open_jxl(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
     header = read_header(stream.read())
     with room_for(header.size, format_.bytes_a_pixel):
         try:
-            image: Image.Image = Image.open(stream, formats=[format_.pillow_name])
+            opened: Any = Image.open(stream, formats=[format_.pillow_name])
         except BaseException as error:
             # A panic in Rust is no `Exception`, and its class cannot be imported.
             if type(error).__name__ not in ("PanicException", "RuntimeError"):
                 raise
             raise ImageError("a damaged, cut-off or unsupported JXL file") from error
+        # The plug-in decodes as it opens, and its own `load` fails from Pillow 13.1 on.
+        image = Image.frombytes(opened.mode, opened.size, opened._data)
+        image.info, image.format = opened.info, "JPEG" if opened.jpeg else opened.format
+        del opened
         if header.is_premultiplied and image.mode in ("LA", "RGBA"):
             straight = Image.merge(f"{image.mode[:-1]}a", image.split()).convert(image.mode)
             image.paste(straight)
