@@ -40,8 +40,8 @@ def _open_png(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
     """Pillow scales samples to 8 bits, but not the one colour that stands for transparent."""
     with _open_plain(stream, format_) as image:
         key, layout = image.info.get("transparency"), image.tile[0].args  # type: ignore[attr-defined]
-        if layout in _GREY_STEPS and key in range(_GREY_STEPS[layout]):  # Before Pillow 13.1.
-            image.info["transparency"] = key * _GREY_STEPS[layout]
+        if key in range(_GREY_STEPS.get(layout, 0)):  # Before Pillow 13.1.
+            image.info["transparency"] *= _GREY_STEPS[layout]
         elif key is not None and layout == "RGB;16B":
             is_shown = (np.asarray(image) != [part >> 8 for part in key]).any(axis=2)
             with Image.open(stream, formats=["PNG"]) as low_bytes:

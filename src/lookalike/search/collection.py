@@ -225,7 +225,11 @@ class Collection:
             size = len(self.snapshot.picture_records(segment))
             return np.bincount(rows, minlength=size).astype(np.int32)
 
-        return segment.column("copies", count) if self._folder_ids is None else count()
+        return (
+            segment.column("copies", count, of_entries=True)
+            if self._folder_ids is None
+            else count()
+        )
 
     def _field(self, segment: Segment, name: str) -> Array:
         """A field of the pictures as a column of its own, which is quicker to test."""

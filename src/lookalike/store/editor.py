@@ -140,6 +140,9 @@ class Editor(Catalogue):
         merges = ", ".join(
             f"{name} = coalesce(excluded.{name}, {name})" for name in columns.values()
         )
+        differs = " OR ".join(
+            f"coalesce(excluded.{name}, {name}) IS NOT {name}" for name in columns.values()
+        )
         self._insert(
             f"descriptions (picture, {', '.join(columns.values())})",
             [
@@ -147,7 +150,7 @@ class Editor(Catalogue):
                 for digest, _, values in unique.values()
                 if values
             ],
-            f"ON CONFLICT (picture) DO UPDATE SET {merges}",
+            f"ON CONFLICT (picture) DO UPDATE SET {merges} WHERE {differs}",
         )
         return ids
 

@@ -56,25 +56,39 @@ CREATE TABLE descriptions (picture INTEGER PRIMARY KEY);
 -- Pictures that may have lost their last entry. They stay until a run ends, to serve moved files.
 CREATE TABLE released (picture INTEGER PRIMARY KEY);
 
--- Segment N is the pictures whose id >> 14 is N. Its revision names its scan columns.
-CREATE TABLE segments (id INTEGER PRIMARY KEY, revision INTEGER NOT NULL);
+-- Segment N is the pictures whose id >> 14 is N. Its revisions name its scan columns. The entries
+-- have their own, so that a moved or copied file leaves the large columns as they are.
+CREATE TABLE segments (
+    id INTEGER PRIMARY KEY,
+    revision INTEGER NOT NULL,
+    entries_revision INTEGER NOT NULL DEFAULT 0
+);
 
 CREATE TRIGGER entry_added AFTER INSERT ON entries WHEN new.picture IS NOT NULL BEGIN
-    INSERT INTO segments VALUES (new.picture >> 14, random())
-        ON CONFLICT (id) DO UPDATE SET revision = random();
+    UPDATE segments SET entries_revision = random() WHERE id = new.picture >> 14;
 END;
 
 CREATE TRIGGER entry_changed AFTER UPDATE OF picture, folder ON entries
 WHEN new.picture IS NOT old.picture OR new.folder != old.folder BEGIN
-    INSERT INTO segments SELECT new.picture >> 14, random() WHERE new.picture IS NOT NULL
-        ON CONFLICT (id) DO UPDATE SET revision = random();
-    UPDATE segments SET revision = random() WHERE id = old.picture >> 14;
+    UPDATE segments SET entries_revision = random() WHERE id = new.picture >> 14;
+    UPDATE segments SET entries_revision = random() WHERE id = old.picture >> 14;
     INSERT INTO released SELECT old.picture WHERE old.picture IS NOT NULL ON CONFLICT DO NOTHING;
 END;
 
 CREATE TRIGGER entry_removed AFTER DELETE ON entries WHEN old.picture IS NOT NULL BEGIN
-    UPDATE segments SET revision = random() WHERE id = old.picture >> 14;
+    UPDATE segments SET entries_revision = random() WHERE id = old.picture >> 14;
     INSERT INTO released VALUES (old.picture) ON CONFLICT DO NOTHING;
+END;
+
+CREATE TRIGGER picture_added AFTER INSERT ON pictures BEGIN
+    INSERT INTO segments (id, revision) VALUES (new.id >> 14, random())
+        ON CONFLICT (id) DO UPDATE SET revision = random();
+END;
+
+CREATE TRIGGER picture_changed AFTER UPDATE OF width, height, format, taken ON pictures
+WHEN (new.width, new.height, new.format, new.taken)
+    IS NOT (old.width, old.height, old.format, old.taken) BEGIN
+    UPDATE segments SET revision = random() WHERE id = new.id >> 14;
 END;
 
 CREATE TRIGGER description_changed AFTER UPDATE ON descriptions BEGIN

@@ -11,6 +11,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ import xxhash
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Revisions = tuple[int, int]
+"""Of a segment's pictures; and of its pictures together with their entries."""
 
 SEGMENT_BITS = 17
 """No segment has more rows than fit in so many bits."""
@@ -48,9 +51,12 @@ class Segment:
     Methods take a connection that sees this revision, and use it only to build what is missing.
     """
 
-    def __init__(self, folder: Path, ids: range, revision: int) -> None:
+    def __init__(self, folder: Path, ids: range, revisions: Revisions) -> None:
         self.ids = ids
-        self.prefix = f"{ids.start}-{ids.stop}-{revision & (2**64 - 1):016x}-"
+        self.prefixes = [
+            f"{ids.start}-{ids.stop}-{revision & (2**64 - 1):016x}-" for revision in revisions
+        ]
+        """How the files' names start: those about pictures, and those about their entries."""
         self.memo: dict[Any, Any] = {}
         """For whatever readers derive from this revision and keep in memory alone."""
         self._folder = folder
@@ -84,7 +90,7 @@ class Segment:
             )
             return entries
 
-        return self.column("entries", build, ENTRY)
+        return self.column("entries", build, ENTRY, of_entries=True)
 
     def present(self, connection: sqlite3.Connection, column: str) -> NDArray[np.bool_]:
         """Which pictures have a value in a column of the catalogue."""
@@ -102,17 +108,23 @@ class Segment:
         return data
 
     def column(
-        self, name: str, build: Callable[[], Array], dtype: np.dtype[Any] | None = None
+        self,
+        name: str,
+        build: Callable[[], Array],
+        dtype: np.dtype[Any] | None = None,
+        *,
+        of_entries: bool = False,
     ) -> Array:
         """A read-only array from memory, from its file, or else from `build`.
 
         The name must change whenever `build` would give something else for the same revision.
-        A structured array needs its `dtype`.
+        A structured array needs its `dtype`, and one that depends on the entries has to say so.
         """
         if (array := self._columns.get(name)) is None:
             with self._building:
                 if (array := self._columns.get(name)) is None:
-                    path = self._folder / f"{self.prefix}{xxhash.xxh3_64_hexdigest(name.encode())}"
+                    digest = xxhash.xxh3_64_hexdigest(name.encode())
+                    path = self._folder / f"{self.prefixes[of_entries]}{digest}"
                     if (array := _load(path, dtype)) is None:
                         array = np.ascontiguousarray(build())
                         array.flags.writeable = False
@@ -128,7 +140,8 @@ class Segment:
         """Delete the columns that were opened longest ago, until the new one fits the budget."""
         room = _MOST_BYTES_A_PICTURE * len(self.ids) - array.nbytes
         with contextlib.suppress(OSError):
-            files = [(path.stat(), path) for path in self._folder.glob(f"{self.prefix}*")]
+            paths = self._folder.glob(f"{self.ids.start}-{self.ids.stop}-*")
+            files = [(path.stat(), path) for path in paths]
             for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
                 room -= status.st_size
                 if room < 0:
@@ -146,17 +159,18 @@ class SegmentCache:
 
     def __init__(self, index_folder: Path) -> None:
         self._folder = index_folder / "columns"
-        self._segments: dict[tuple[range, int], Segment] = {}
+        self._segments: dict[tuple[range, Revisions], Segment] = {}
 
     def current(self, connection: sqlite3.Connection) -> list[Segment]:
         """The segments as a connection sees them."""
         known = self._segments
-        revisions = connection.execute("SELECT id, revision FROM segments ORDER BY id").fetchall()
+        query = "SELECT id, revision, entries_revision FROM segments ORDER BY id"
+        merged = _merged(tuple(connection.execute(query)))
         self._segments = segments = {
-            key: known.get(key) or Segment(self._folder, *key) for key in _merged(revisions).items()
+            key: known.get(key) or Segment(self._folder, *key) for key in merged.items()
         }
         if segments.keys() != known.keys():
-            self._delete_all_but([segment.prefix for segment in segments.values()])
+            self._delete_all_but([prefix for each in segments.values() for prefix in each.prefixes])
         return list(segments.values())
 
     def clear(self) -> None:
@@ -172,18 +186,20 @@ class SegmentCache:
                         (self._folder / name).unlink()
 
 
-def _merged(revisions: list[tuple[int, int]]) -> dict[range, int]:
+@lru_cache(maxsize=1)
+def _merged(rows: tuple[tuple[int, int, int], ...]) -> dict[range, Revisions]:
     """Join the catalogue's segments by eights, since large ones search faster.
 
     The newest stay apart: pictures are still being added there, and small ones rebuild faster.
     """
-    merged: dict[range, int] = {}
-    for number, revision in revisions:
-        start, newest = (each << _CATALOGUE_SEGMENT_BITS for each in (number, revisions[-1][0]))
+    merged: dict[range, Revisions] = {}
+    for number, revision, entries_revision in rows:
+        start, newest = (each << _CATALOGUE_SEGMENT_BITS for each in (number, rows[-1][0]))
         is_settled = start >> SEGMENT_BITS < newest >> SEGMENT_BITS
         size = 1 << (SEGMENT_BITS if is_settled else _CATALOGUE_SEGMENT_BITS)
         ids = range(start - start % size, start - start % size + size)
-        merged[ids] = merged.get(ids, 0) ^ revision
+        pictures, both = merged.get(ids, (0, 0))
+        merged[ids] = pictures ^ revision, both ^ revision ^ entries_revision
     return merged
 
 
