@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -18,11 +19,11 @@ from lookalike.search.collection import Collection
 from lookalike.search.methods import parse_method
 
 K = 20
+NEW_CROPS = range(max(crops.SIZES), max(crops.SIZES) + 500)
 FIRST_STAGE = "combined:rerank=off"
 DIMENSIONS = {"cld": 12, "frcfe": 38, "ehd": 150, "csd": 256, FIRST_STAGE: 256}
 PEAK_MEMORY = """
-import sys, threading, time, lookalike
-from benchmarks.crops import crops
+import pickle, sys, threading, time, lookalike
 
 def own_mib():
     with open("/proc/self/status") as status:
@@ -33,8 +34,8 @@ def watch():
         seen.append(own_mib())
         time.sleep(0.005)
 
-seen, pairs = [], list(crops(range(-100, 0)))
-renamed = ((f"extra-{n}", pairs[n % 100][1][n // 1500 :, n // 100 % 15 :]) for n in range(20_000))
+seen, pictures = [], pickle.load(sys.stdin.buffer)
+renamed = ((f"extra-{n}", pictures[n % 100][n // 1500 :, n // 100 % 15 :]) for n in range(20_000))
 threading.Thread(target=watch, daemon=True).start()
 with lookalike.Index(sys.argv[1]) as index:
     index.add_images(renamed)
@@ -170,7 +171,7 @@ def whole_commands(folder, query):
 
 def add_and_search(folder, query):
     """The median time to add 100 pictures to an open index and search it."""
-    pairs, times = list(crops.crops(range(-500, 0))), []
+    pairs, times = list(crops.crops(NEW_CROPS)), []
     with lookalike.Index(folder) as index:
         index.search(query)
         for start in range(0, len(pairs), 100):
@@ -231,5 +232,8 @@ def main():
         f"Disk a picture: {catalogue:.2f} KiB of catalogue, {disk:.2f} KiB with the scan columns."
     )
     if os.path.exists("/proc/self/status"):
-        peak = float(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, largest]))
+        pictures = pickle.dumps([pixels for _, pixels in crops.crops(NEW_CROPS[:100])])
+        peak = float(
+            subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, largest], input=pictures)
+        )
         print(f"Memory while adding 20,000 to the largest, mapped files aside: {peak:.0f} MiB.")

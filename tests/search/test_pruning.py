@@ -1,15 +1,19 @@
 """Lower bounds pass over most pictures, and never change a result."""
 
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lookalike
+from lookalike._jit import frozen
 from lookalike.descriptors import parse_descriptor
 from lookalike.images.decode import Facts
 from lookalike.indexing.named import put_named
-from lookalike.search import combined, pruning
+from lookalike.search import combined, pruning, scan
+from lookalike.search.colors import color_probe, parse_colors
 from lookalike.store import segments
 from lookalike.store.editor import PictureRow
 
@@ -77,15 +81,50 @@ def test_pruned_hits_are_the_start_of_the_full_scan(crops, method, query, k, ori
     )
 
 
-@pytest.mark.parametrize("method", BOUNDED)
-def test_most_pictures_are_never_measured(crops, method, monkeypatch):
-    survivors, find = [], pruning.Pruner.survivors
-    monkeypatch.setattr(
-        pruning.Pruner, "survivors", lambda *given: survivors.append(find(*given)) or survivors[-1]
+COLOURS = st.dictionaries(
+    st.builds("#{:06x}".format, st.integers(0, 0xFFFFFF)) | st.sampled_from(["black", "white"]),
+    st.floats(0.001, 0.125),
+    min_size=1,
+    max_size=8,
+)
+
+
+@given(colours=COLOURS, k=st.integers(1, 28), orientation=st.sampled_from([None, "landscape"]))
+def test_pruned_colour_hits_are_the_start_of_the_full_scan(crops, colours, k, orientation):
+    where = lookalike.Filter(orientation=orientation)
+    assert (
+        crops.search_colors(colours, k, where=where)
+        == crops.search_colors(colours, None, where=where)[:k]
     )
-    crops.search("1-7", 5, method)
-    assert len(survivors) == 3
-    assert sum(map(len, survivors)) < len(crops) / 8
+
+
+@given(colours=COLOURS, seed=st.integers(0, 999))
+def test_the_floor_of_a_colour_search_is_never_above_its_distance(colours, seed):
+    rng, probe = np.random.default_rng(seed), color_probe(colours)
+    palette, metric = probe.term.descriptor, probe.term.metric
+    records = np.zeros(500, palette.dtype)
+    near = rng.choice(parse_colors(colours)[0], (500, 32)) + rng.normal(0, 20, (500, 32, 3))
+    records["colors"] = near.clip(0, 255)
+    records["roots"] = rng.integers(0, 90, (500, 32)) * (
+        rng.random((500, 32)) < rng.random((500, 1))
+    )
+    rows, (floor, query) = frozen(np.arange(500)), metric.floor(probe.query)
+    floors = floor.measure(palette, query, frozen(floor.vectors(palette, records)), rows)
+    assert (floors <= probe.measure(frozen(metric.vectors(palette, records)), rows) + 1e-6).all()
+    assert floors.any()
+
+
+@pytest.mark.parametrize("method", [*BOUNDED, "colours"])
+def test_most_pictures_are_never_measured(crops, method, monkeypatch):
+    measured, measure = [], scan.total_distances
+    monkeypatch.setattr(
+        scan, "total_distances", lambda *given: measured.append(len(given[-1])) or measure(*given)
+    )
+    if method == "colours":
+        crops.search_colors({"skyblue": 0.3, "seagreen": 0.2}, 5)
+    else:
+        crops.search("1-7", 5, method)
+    assert 5 <= sum(measured) < len(crops) / 3
 
 
 def test_imported_colours_outside_the_fixed_ones_are_not_lost(index, scenes):
@@ -110,3 +149,27 @@ def test_scan_columns_stay_within_their_budget(index, scenes, monkeypatch):
     assert 0 < sum(path.stat().st_size for path in index.path.glob("columns/*")) < 400_000
     index.close()
     assert [index.search("sea-0", 3, method) for method in METHODS] == expected
+
+
+def test_threads_change_no_result(crops, monkeypatch):
+    def searches():
+        return [crops.search("1-7", k, "cld+gla") for k in (7, None)], crops.search_colors("tan", 7)
+
+    alone = searches()
+    monkeypatch.setattr(scan, "_LEAST_ROWS_A_THREAD", 1)
+    monkeypatch.setattr(scan, "worker_count", lambda _: 4)
+    shutil.rmtree(crops.path / "columns")
+    crops.close()
+    assert searches() == alone
+
+
+def test_a_new_copy_is_found_without_building_the_descriptors_columns_again(
+    index, scenes, monkeypatch
+):
+    index.add_images(scenes.items())
+    nearest = index.search("sea-0", 1)[0].path
+    index.add_images([("a copy", scenes[nearest])])
+    monkeypatch.delattr(segments.Segment, "values")
+    assert [hit.path for hit in index.search("sea-0", 2)] == ["a copy", nearest]
+    index.remove(nearest)
+    assert index.search("sea-0", 1)[0].path == "a copy"

@@ -125,6 +125,10 @@ class Metric(Options, ABC):
         """A lower bound on this distance, if one is known. It lets a scan pass pictures over."""
         return None
 
+    def floor(self, query: Vectors) -> "tuple[Metric, Vectors] | None":
+        """In want of an embedding: a cheaper metric that never exceeds this one, and its query."""
+        return None
+
     @cached_property
     def vector_form(self) -> str:
         """Names what `vectors` makes. Metrics that make the same can share a scan column."""

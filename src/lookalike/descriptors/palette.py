@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lookalike._jit import frozen, helper, kernel, rounding_kernel
 from lookalike.descriptors._hue import hmmd_bins
-from lookalike.descriptors._luv import GREY_BYTE, SRGB, to_squeezed_bytes
+from lookalike.descriptors._luv import SRGB, to_squeezed_bytes
 from lookalike.descriptors.base import (
     Descriptor,
     Distances,
@@ -29,10 +29,7 @@ _DTYPE = np.dtype([("colors", "u1", (SIZE, 3)), ("roots", "u1", SIZE)])
 _MOST_SAMPLES = 1 << 15
 
 # A vector is four runs of 32 bytes: L*, u*, v* and the root of the share.
-_U, _V, _ROOT = SIZE, 2 * SIZE, 3 * SIZE
-# The half-axes of a colour's ellipsoid, in lightness, chroma and hue.
-_GREY_REACH, _REACH_BY_CHROMA = np.array([26, 9.5, 7.5]), np.array([0.3, 0.04, 0.45])
-_EXCESS = 0.2  # What too much of a colour costs, against too little.
+U_RUN, V_RUN, ROOT_RUN = SIZE, 2 * SIZE, 3 * SIZE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,40 +48,6 @@ class PaletteMetric(Metric):
 
     def typical(self, descriptor: Descriptor) -> float:
         return 13.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class CoverageMetric(PaletteMetric):
-    """How far a picture is from holding given colours in given shares: 0 if it does, 1 if none.
-
-    A colour covers the pixels within an ellipsoid around it. That is long in the direction in
-    which shade and sunlight move a surface's colour.
-    """
-
-    def wish(self, colors: NDArray[np.uint8], shares: NDArray[np.float64]) -> Vectors:
-        """The query for sRGB colours and their shares."""
-        ideal = np.zeros(1, _DTYPE)
-        ideal["colors"][0, : len(colors)] = colors
-        ideal["roots"][0, : len(colors)] = np.ceil(255 * np.sqrt(shares))
-        vector = frozen(self.vectors(Palette(), ideal)[0])
-        centres = vector.reshape(4, SIZE)[:3, : len(colors)].T
-        query = np.zeros((len(colors), 13), np.float32)
-        for row, centre in zip(query, centres, strict=True):
-            axes = _ellipsoid(*(centre - [0, GREY_BYTE, GREY_BYTE]) / 2) / 2
-            row[:12] = np.column_stack([axes, -axes @ centre]).ravel()
-        # Colours that are alike cover each other's pixels, so each asks for what the ideal has.
-        _aim_at(query, vector)
-        return frozen(query)
-
-    def measure(
-        self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows
-    ) -> Distances:
-        distances = np.empty(len(rows))
-        _coverage_scan(query, vectors, rows, distances)
-        return distances
-
-    def typical(self, descriptor: Descriptor) -> float:
-        return 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,16 +76,6 @@ class Palette(Descriptor):
     def from_fields(self, fields: Fields) -> bytes:
         colors = integers(fields, "Colors", 3 * SIZE, 0, 255)
         return bytes(colors + integers(fields, "ShareRoots", SIZE, 0, 255))
-
-
-def _ellipsoid(lightness: float, u: float, v: float) -> NDArray[np.float64]:
-    """Maps a difference in L*u*v* to coordinates in which the ellipsoid is the unit ball."""
-    chroma = math.hypot(u, v)
-    cosine, sine = (u / chroma, v / chroma) if chroma else (1, 0)
-    shading = 0.45 * chroma / max(lightness, 20)  # In shade, chroma falls along with lightness.
-    axes = np.array([[1, 0, 0], [-shading, cosine, sine], [0, -sine, cosine]])
-    scaled: NDArray[np.float64] = axes / (_GREY_REACH + _REACH_BY_CHROMA * chroma)[:, None]
-    return scaled
 
 
 @kernel
@@ -192,54 +145,9 @@ def _mean_gap(first: Vectors, second: Vectors) -> float:
         least = np.int32(1 << 24)
         for j in range(SIZE):
             dl = np.int32(first[i]) - np.int32(second[j])
-            du = np.int32(first[_U + i]) - np.int32(second[_U + j])
-            dv = np.int32(first[_V + i]) - np.int32(second[_V + j])
-            unused = (second[_ROOT + j] == 0) << 24
+            du = np.int32(first[U_RUN + i]) - np.int32(second[U_RUN + j])
+            dv = np.int32(first[V_RUN + i]) - np.int32(second[V_RUN + j])
+            unused = (second[ROOT_RUN + j] == 0) << 24
             least = min(least, np.int32(dl * dl + du * du + dv * dv + unused))
-        total += math.sqrt(least) / 2 * (first[_ROOT + i] / 255) ** 2
+        total += math.sqrt(least) / 2 * (first[ROOT_RUN + i] / 255) ** 2
     return total
-
-
-@rounding_kernel
-def _aim_at(query: Floats, ideal: Vectors) -> None:
-    for color in range(len(query)):
-        query[color, 12] = 1 / _coverage(query, color, ideal)[0]
-
-
-@rounding_kernel
-def _coverage_scan(query: Floats, vectors: Vectors, rows: Rows, out: Distances) -> None:
-    one = np.float32(1)
-    for position in range(len(rows)):
-        vector = vectors[rows[position]]
-        total = np.float32(0)
-        for color in range(len(query)):
-            coverage, best = _coverage(query, color, vector)
-            ratio = max(coverage * query[color, 12], np.float32(1e-12))
-            # No amount of a near miss makes up for the colour itself.
-            lack = one - np.float32(math.sqrt(min(ratio, best)))
-            excess = np.float32(_EXCESS) * max(one - one / ratio, np.float32(0))
-            total += lack * lack + excess * excess * best
-        out[position] = math.sqrt(total / len(query))
-
-
-@helper
-def _coverage(query: Floats, color: int, vector: Vectors) -> tuple[np.float32, np.float32]:
-    """The weighted share of the picture that a colour covers, and the greatest weight."""
-    m, total, best = query[color], np.float32(0), np.int32(0)
-    for i in range(SIZE):
-        lightness, u, v = (
-            np.float32(vector[i]),
-            np.float32(vector[_U + i]),
-            np.float32(vector[_V + i]),
-        )
-        a = m[0] * lightness + m[3]
-        b = m[4] * lightness + m[5] * u + m[6] * v + m[7]
-        c = m[9] * u + m[10] * v + m[11]
-        # A broad top, so that shares mean what they say, and a thin tail, so that near misses rank.
-        square = a * a + b * b + c * c
-        falloff = np.float32(1) + square * (np.float32(0.3) + np.float32(2) * square)
-        weight = np.float32(1) / (falloff * falloff)
-        root = np.float32(vector[_ROOT + i])
-        total += weight * root * root
-        best = max(best, np.int32(weight * np.float32(vector[_ROOT + i] > 0) * np.float32(2**24)))
-    return total, np.float32(best) * np.float32(2**-24)

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 from PIL import ImageColor
 
 from lookalike._options import close_match
-from lookalike.descriptors.palette import CoverageMetric, Palette
+from lookalike.descriptors.coverage import MOST_COLORS, CoverageMetric
+from lookalike.descriptors.palette import Palette
 from lookalike.errors import UsageError
 from lookalike.search.terms import Probe, Term
 
 Colors: TypeAlias = Mapping[str, float | None] | Iterable[str] | str
 """Shares from 0 to 1 by colour, or texts such as ``"#cc0000:30"`` with shares in percent."""
-
-MOST_COLORS = 8
 
 
 def color_probe(colors: Colors) -> Probe:

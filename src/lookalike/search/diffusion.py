@@ -56,6 +56,7 @@ class Graph(NamedTuple):
 @kernel
 def _squared_distances(samples: NDArray[np.int16]) -> Integers:
     """The lower triangle, for vectors that lie end to end. Their fixed length unrolls the loop."""
+    samples = samples.copy()  # Numba aligns its arrays to whole vectors, and NumPy does not.
     size = len(samples) // DIMENSIONS
     norms, table = np.empty(size, np.int32), np.empty((size, size), np.int32)
     for i in range(size):

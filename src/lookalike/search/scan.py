@@ -1,14 +1,19 @@
 """The exact nearest pictures under a weighted sum of distances."""
 
+import itertools
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from lookalike._threads import map_batches, worker_count
 from lookalike.descriptors.base import Distances, Rows
 from lookalike.search.collection import Collection, Part, Positions
-from lookalike.search.pruning import Pruner
+from lookalike.search.pruning import pruner_for
 from lookalike.search.terms import Probe
+
+_LEAST_ROWS_A_THREAD = 40_000
 
 
 class Ranking(NamedTuple):
@@ -32,26 +37,36 @@ def nearest(
     among: Sequence[Rows] | None = None,
 ) -> Ranking:
     """The `count` nearest pictures, or all for None. `among` narrows each part's rows."""
-    positions, distances = [NOTHING.positions], [NOTHING.distances]
-    best, limit = NOTHING.distances, np.inf
-    pruner = Pruner.for_search(collection, probes, count) if among is None else None
-    for number, part in enumerate(collection.parts):
-        rows = part.rows if among is None else among[number]
-        if pruner and (tiles := pruner.tiles(part)):
-            if limit == np.inf:
-                limit = _kth(
-                    total_distances(collection, probes, part, pruner.promising(part, tiles)), count
-                )
-            rows = pruner.survivors(part, tiles, limit)
-        if len(rows):
-            measured = total_distances(collection, probes, part, rows)
-            if count is not None:
-                best = np.concatenate([best[best <= limit], measured[measured <= limit]])
-                limit = min(limit, _kth(best, count))
-            close = measured <= limit
-            positions.append(part.base + rows[close])
-            distances.append(measured[close])
-    return in_order(collection, np.concatenate(positions), np.concatenate(distances), count)
+    parts = collection.parts
+    pruner = pruner_for(collection, probes, count) if among is None else None
+    measure, limit = partial(total_distances, collection, probes), np.inf
+    if pruner and len(promising := pruner.promising()):
+        limit = _kth(collection.gather(promising, measure), count)
+    wanted = [part.rows for part in parts] if among is None else among
+
+    def close(number: int) -> Ranking:
+        """A part's pictures within the limit, in no order."""
+        nonlocal limit  # Threads may undo each other's tightening, which costs only time.
+        part = parts[number]
+        rows = pruner.survivors(part, limit) if pruner else wanted[number]
+        if not len(rows):
+            return NOTHING
+        distances = measure(part, rows)
+        places = (distances <= limit).nonzero()[0]
+        if count is not None and len(places) > count:
+            limit = min(limit, _kth(distances[places], count))
+            places = places[distances[places] <= limit]
+        return Ranking(part.base + rows[places], distances[places])
+
+    workers = 1
+    if not pruner or pruner.reads_every_row:
+        workers = max(1, min(worker_count(None), sum(map(len, wanted)) // _LEAST_ROWS_A_THREAD))
+    if workers > 1:  # Columns are built here, since the snapshot belongs to this thread.
+        for part, probe in itertools.product(parts, probes):
+            collection.vectors(part, probe.term)
+    found = [NOTHING, *(each for _, each in map_batches(close, range(len(parts)), workers))]
+    positions, distances = map(np.concatenate, zip(*found, strict=True))
+    return in_order(collection, positions, distances, count)
 
 
 def _kth(distances: Distances, count: int | None) -> float:
@@ -65,10 +80,14 @@ def total_distances(
     collection: Collection, probes: Sequence[Probe], part: Part, rows: Rows
 ) -> Distances:
     """The probes' weighted sum, for some rows of one part."""
-    first, *others = (
-        probe.factor * probe.measure(collection.vectors(part, probe.term), rows) for probe in probes
-    )
-    return sum(others, first)
+    total = None
+    for probe in probes:
+        distances = probe.measure(collection.vectors(part, probe.term), rows)
+        if probe.factor != 1:
+            distances *= probe.factor
+        total = distances if total is None else np.add(total, distances, out=total)
+    assert total is not None
+    return total
 
 
 def in_order(

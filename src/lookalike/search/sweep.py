@@ -1,5 +1,7 @@
 """The kernels that read tiles. Distances here are in codes, under the norm 1 or 2."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,39 +14,59 @@ Codes = NDArray[np.uint8]
 Integers = NDArray[np.int32]
 Sums = NDArray[np.uint16]
 
-_AHEAD = 8  # The processor cannot guess which tiles come next.
+_AHEAD = 24  # The processor cannot guess which tiles come next.
 _SATURATED = 0xFFFF
 """Sums stop here. That only lowers them, so they stay lower bounds."""
 
 
+class Aim(NamedTuple):
+    """A query, made ready for one segment's tiles."""
+
+    codes: Codes
+    order: Rows
+    """The dimensions, in the order in which they are read."""
+    slacks: Floats
+    """For each stage, what rounding can have added to a distance by its end."""
+    bounds: Sums
+    """For each tile, the least sum that a picture in its bounding box can have."""
+
+
 @kernel
-def within(point: Floats, tiles: Tiles, copies: Integers, norm: int, reach: float) -> Rows:
-    """The rows in the search that may be within reach of a point."""
+def take_aim(point: Floats, tiles: Tiles, norm: int) -> tuple[Codes, Rows, Floats, Sums]:
+    """The fields of the point's `Aim`."""
     query, errors = _encode(point, tiles)
     order = _telling_first(query, tiles)
-    # What rounding can have added to the distance grows with the dimensions that are read.
-    limits, own_error = np.empty(len(query) // STAGE, np.uint16), 0.0
+    slacks, own_error = np.empty(len(query) // STAGE, np.float32), 0.0
     for read in range(1, len(query) + 1):
         own_error += errors[order[read - 1]] ** norm
         if read % STAGE == 0:
-            slack = own_error ** (1 / norm) + min(tiles.rounding, read ** (1 / norm) / 2)
-            limits[read // STAGE - 1] = min((reach + slack) ** norm, _SATURATED)
-    bounds = _box_bounds(query, tiles.boxes, norm)
-    return _sweep(query, order, tiles, copies, norm, bounds, limits[-1], limits)[0]
+            their_error = min(tiles.rounding, read ** (1 / norm) / 2)
+            slacks[read // STAGE - 1] = own_error ** (1 / norm) + their_error
+    return query, order, slacks, _box_bounds(query, tiles.boxes, norm)
+
+
+@kernel
+def within(aim: Aim, tiles: Tiles, copies: Integers, norm: int, reach: float) -> Rows:
+    """The rows in the search that may be within reach."""
+    limits, quotas = np.empty(len(aim.slacks), np.uint16), np.empty(len(aim.slacks), np.intp)
+    for stage in range(len(limits)):
+        limits[stage] = min((reach + aim.slacks[stage]) ** norm, _SATURATED)
+        quotas[stage] = len(aim.bounds)
+    numbers, sums = _sweep(aim, tiles.codes, norm, limits, quotas)
+    return _rows_up_to(limits[-1], numbers, sums, tiles.rows, copies)[0]
 
 
 @kernel
 def nearby(
-    point: Floats, tiles: Tiles, copies: Integers, norm: int, wanted: int
+    aim: Aim, tiles: Tiles, copies: Integers, norm: int, quotas: Rows, wanted: int
 ) -> tuple[Rows, Sums]:
-    """The rows in the search of about `wanted` tiles close to a point, with their sums."""
-    query, _ = _encode(point, tiles)
-    bounds = _box_bounds(query, tiles.boxes, norm)
-    most = bounds[np.argsort(bounds)[min(wanted, len(bounds)) - 1]]
-    limits = np.full(len(query) // STAGE, _SATURATED, np.uint16)
-    return _sweep(
-        query, _telling_first(query, tiles), tiles, copies, norm, bounds, np.uint16(most), limits
-    )
+    """Of about `wanted` rows that start well, those in the search, with their partial sums.
+
+    Each stage reads only its quota of the tiles: those that have done best so far.
+    """
+    limits = np.full(len(quotas), _SATURATED, np.uint16)
+    numbers, sums = _sweep(aim, tiles.codes, norm, limits, quotas)
+    return _rows_up_to(_nth(sums.ravel(), wanted), numbers, sums, tiles.rows, copies)
 
 
 @helper
@@ -76,35 +98,27 @@ def _telling_first(query: Codes, tiles: Tiles) -> Rows:
 
 
 @kernel
-def _box_bounds(query: Codes, boxes: Codes, norm: int) -> Integers:
-    """For each tile, the least sum that a picture in its bounding box can have."""
-    bounds = np.zeros(boxes.shape[2], np.int32)
+def _box_bounds(query: Codes, boxes: Codes, norm: int) -> Sums:
+    bounds = np.zeros(boxes.shape[2], np.uint16)
     for dimension in range(boxes.shape[1]):
         code, least, greatest = query[dimension], boxes[0, dimension], boxes[1, dimension]
         for tile in range(len(bounds)):
-            term = _term(code, min(max(code, least[tile]), greatest[tile]), norm)
-            bounds[tile] = min(np.int32(bounds[tile] + term), np.int32(_SATURATED))
+            nearest = min(max(code, least[tile]), greatest[tile])
+            bounds[tile] = _plus_term(bounds[tile], code, nearest, norm)
     return bounds
 
 
 @kernel
-def _sweep(
-    query: Codes,
-    order: Rows,
-    tiles: Tiles,
-    copies: Integers,
-    norm: int,
-    bounds: Integers,
-    most: np.uint16,
-    limits: Sums,
-) -> tuple[Rows, Sums]:
-    """Add up the tiles bounded by `most`, stage by stage, while any of their sums is in limits."""
-    codes, numbers, count = tiles.codes, np.empty(len(bounds), np.uint32), 0
+def _sweep(aim: Aim, codes: Codes, norm: int, limits: Sums, quotas: Rows) -> tuple[Integers, Sums]:
+    """Add up tiles stage by stage, while any of their sums is in limits. Returns the last ones."""
+    query, order, _, bounds = aim
+    most = min(limits[-1], _nth(bounds, quotas[0]))
+    numbers, count = np.empty(len(bounds), np.uint32), 0
     for tile in range(len(bounds)):
         numbers[count] = tile
         count += bounds[tile] <= most
-    sums, alive = np.zeros((count, TILE), np.uint16), np.empty(count, np.uint32)
-    leasts = np.empty(count, np.uint16)
+    sums, leasts = np.zeros((count, TILE), np.uint16), np.empty(count, np.uint16)
+    alive = np.empty(count, np.uint32)
     for place in range(count):
         alive[place] = place
 
@@ -121,28 +135,54 @@ def _sweep(
             for lane in range(TILE):
                 total = sums[slot, lane]
                 for step in range(STAGE):
-                    term = _term(wanted[step], codes[planes[step], number, lane], norm)
-                    total = np.uint16(min(total, np.uint16(~term)) + term)
+                    total = _plus_term(total, wanted[step], codes[planes[step], number, lane], norm)
                 sums[slot, lane], least = total, min(least, total)
             leasts[i] = least
+        most = min(limits[stage], _nth(leasts[:count], quotas[min(stage + 1, len(quotas) - 1)]))
         survivors = 0
         for i in range(count):
             alive[survivors] = alive[i]
-            survivors += leasts[i] <= limits[stage]
+            survivors += leasts[i] <= most
         count = survivors
 
-    rows, row_sums, found = np.empty(count * TILE, np.intp), np.empty(count * TILE, np.uint16), 0
-    for slot in alive[:count]:
+    for place in range(count):
+        numbers[place] = numbers[alive[place]]
         for lane in range(TILE):
-            if sums[slot, lane] <= limits[-1]:
-                row = tiles.rows[numbers[slot], lane]
+            sums[place, lane] = sums[alive[place], lane]
+    return numbers[:count].view(np.int32), sums[:count]
+
+
+@kernel
+def _rows_up_to(
+    most: np.uint16, numbers: Integers, sums: Sums, tile_rows: Integers, copies: Integers
+) -> tuple[Rows, Sums]:
+    rows, row_sums, found = np.empty(sums.size, np.intp), np.empty(sums.size, np.uint16), 0
+    for place in range(len(numbers)):
+        for lane in range(TILE):
+            if sums[place, lane] <= most:
+                row = tile_rows[numbers[place], lane]
                 if row >= 0 and copies[row]:
-                    rows[found], row_sums[found] = row, sums[slot, lane]
+                    rows[found], row_sums[found] = row, sums[place, lane]
                     found += 1
     return rows[:found], row_sums[:found]
 
 
+@kernel
+def _nth(sums: Sums, rank: int) -> np.uint16:
+    """The sum at a rank from 1, found bit by bit. Counting vectorises, and sorting does not."""
+    if rank >= len(sums):
+        return np.uint16(_SATURATED)
+    found = np.uint16(0)
+    for bit in range(15, -1, -1):
+        trial, below = np.uint16(found | 1 << bit), np.int32(0)
+        for i in range(len(sums)):
+            below = np.int32(below + (sums[i] < trial))
+        found = trial if below < rank else found
+    return found
+
+
 @helper
-def _term(first: np.uint8, second: np.uint8, norm: int) -> np.uint16:
+def _plus_term(total: np.uint16, first: np.uint8, second: np.uint8, norm: int) -> np.uint16:
     gap = np.uint8(max(first, second) - min(first, second))
-    return np.uint16(gap * (gap if norm == 2 else np.uint8(1)))
+    term = np.uint16(gap * (gap if norm == 2 else np.uint8(1)))
+    return np.uint16(min(total, np.uint16(~term)) + term)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lookalike._jit import kernel
 from lookalike._options import option
-from lookalike._prefetch import prefetch
+from lookalike._prefetch import prefetch_row
 from lookalike.descriptors.base import (
     Descriptor,
     Distances,
@@ -133,8 +133,7 @@ def _scan(
     out: Distances,
 ) -> None:
     for position in range(len(rows)):
-        for line in range(0, DIMENSIONS, 64):  # The rows that pruning leaves lie far apart.
-            prefetch(vectors, rows[min(position + 8, len(rows) - 1)] * DIMENSIONS + line)
+        prefetch_row(vectors, rows, position + 8, DIMENSIONS)
         vector = vectors[rows[position]]
         color = texture = layout = np.int32(0)
         for i in range(DIMENSIONS):

@@ -1,0 +1,229 @@
+"""Search by colour: how well a picture's palette covers the wanted colours in their shares."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike._jit import frozen, helper, rounding_kernel
+from lookalike._lanes import (
+    LANES,
+    add_up,
+    greater,
+    lesser,
+    multiply_add,
+    spread,
+    square_root,
+    table_row,
+)
+from lookalike._prefetch import prefetch_row
+from lookalike.descriptors._luv import GREY_BYTE
+from lookalike.descriptors.base import Descriptor, Distances, Metric, Records, Rows, Vectors
+from lookalike.descriptors.palette import (
+    ROOT_RUN,
+    SIZE,
+    U_RUN,
+    V_RUN,
+    Floats,
+    Palette,
+    PaletteMetric,
+)
+
+MOST_COLORS = LANES
+
+# The half-axes of a colour's ellipsoid, in lightness, chroma and hue.
+_GREY_REACH, _REACH_BY_CHROMA = np.array([26, 9.5, 7.5]), np.array([0.3, 0.04, 0.45])
+_EXCESS = 0.2  # What too much of a colour costs, against too little.
+
+# The floor knows a colour only by its cell of L*u*v*. The last cell is for unused places.
+_CELL_HEIGHT, _CELL_WIDTH = 32, 8
+_LAYERS, _ACROSS = 200 // _CELL_HEIGHT + 1, 256 // _CELL_WIDTH
+_NO_CELL = _LAYERS * _ACROSS**2
+_BANDS = np.array([0, 1, 2, 4, 7, 11, 16, 23, SIZE])
+"""By rank, the colours that the floor gives one share: fewer shares are quicker to read."""
+_GENEROSITY = 1.0001  # On the floor's weights: far more than the error of float32.
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoverageMetric(PaletteMetric):
+    """How far a picture is from holding given colours in given shares: 0 if it does, 1 if none.
+
+    A colour covers the pixels within an ellipsoid around it. That is long in the direction in
+    which shade and sunlight move a surface's colour.
+    """
+
+    def wish(self, colors: NDArray[np.uint8], shares: NDArray[np.float64]) -> Vectors:
+        """The query for sRGB colours and their shares."""
+        ideal = np.zeros(1, Palette().dtype)
+        ideal["colors"][0, : len(colors)] = colors
+        ideal["roots"][0, : len(colors)] = np.ceil(255 * np.sqrt(shares))
+        vector = frozen(self.vectors(Palette(), ideal)[0])
+        centres = vector.reshape(4, SIZE)[:3, : len(colors)].T
+        query = np.zeros((len(colors), 13), np.float32)
+        for row, centre in zip(query, centres, strict=True):
+            axes = _ellipsoid(*(centre - [0, GREY_BYTE, GREY_BYTE]) / 2) / 2
+            row[:12] = np.column_stack([axes, -axes @ centre]).ravel()
+        # Colours that are alike cover each other's pixels, so each asks for what the ideal has.
+        _aim_at(query, vector)
+        return frozen(query)
+
+    def measure(
+        self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows
+    ) -> Distances:
+        distances = np.empty(len(rows))
+        _coverage_scan(query, vectors, rows, distances)
+        return distances
+
+    def floor(self, query: Vectors) -> tuple[Metric, Vectors]:
+        return _CoverageFloor(), frozen(_floor_table(query))
+
+    def typical(self, descriptor: Descriptor) -> float:
+        return 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class _CoverageFloor(CoverageMetric):
+    """Looks up the most that a colour's cell can weigh, for all wanted colours at once.
+
+    It charges nothing for excess, and so never exceeds the true distance.
+    """
+
+    def vectors(self, descriptor: Descriptor, records: Records) -> Vectors:
+        """The cells from the largest share down; then, as float32, each band's largest share."""
+        runs = super().vectors(descriptor, records).reshape(-1, 4, SIZE)
+        order = (~runs[:, 3:]).argsort(kind="stable")
+        lightness, u, v, roots = np.take_along_axis(runs, order, axis=2).transpose(1, 0, 2)
+        layers = (lightness // _CELL_HEIGHT).astype(np.uint16)
+        cells = (layers * _ACROSS + u // _CELL_WIDTH) * _ACROSS + v // _CELL_WIDTH
+        shares = np.square(roots[:, _BANDS[:-1]], dtype=np.float32, order="C")
+        return np.hstack([np.where(roots, cells, _NO_CELL), shares.view(np.uint16)])
+
+    def measure(
+        self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows
+    ) -> Distances:
+        distances = np.empty(len(rows))
+        _floor_scan(query, vectors, vectors.view(np.float32), rows, distances)
+        return distances
+
+
+def _ellipsoid(lightness: float, u: float, v: float) -> NDArray[np.float64]:
+    """Maps a difference in L*u*v* to coordinates in which the ellipsoid is the unit ball."""
+    chroma = math.hypot(u, v)
+    cosine, sine = (u / chroma, v / chroma) if chroma else (1, 0)
+    shading = 0.45 * chroma / max(lightness, 20)  # In shade, chroma falls along with lightness.
+    axes = np.array([[1, 0, 0], [-shading, cosine, sine], [0, -sine, cosine]])
+    scaled: NDArray[np.float64] = axes / (_GREY_REACH + _REACH_BY_CHROMA * chroma)[:, None]
+    return scaled
+
+
+@rounding_kernel
+def _aim_at(query: Floats, ideal: Vectors) -> None:
+    for color in range(len(query)):
+        query[color, 12] = 1 / _coverage(query, color, ideal)[0]
+
+
+@rounding_kernel
+def _coverage_scan(query: Floats, vectors: Vectors, rows: Rows, out: Distances) -> None:
+    one = np.float32(1)
+    for position in range(len(rows)):
+        prefetch_row(vectors, rows, position + 8, 4 * SIZE)
+        vector = vectors[rows[position]]
+        total = np.float32(0)
+        for color in range(len(query)):
+            coverage, best = _coverage(query, color, vector)
+            ratio = max(coverage * query[color, 12], np.float32(1e-12))
+            # No amount of a near miss makes up for the colour itself.
+            lack = one - np.float32(math.sqrt(min(ratio, best)))
+            excess = np.float32(_EXCESS) * max(one - one / ratio, np.float32(0))
+            total += lack * lack + excess * excess * best
+        out[position] = math.sqrt(total / len(query))
+
+
+@helper
+def _coverage(query: Floats, color: int, vector: Vectors) -> tuple[np.float32, np.float32]:
+    """The weighted share of the picture that a colour covers, and the greatest weight."""
+    m, total, best = query[color], np.float32(0), np.int32(0)
+    for i in range(SIZE):
+        a, b, c = _coordinates(
+            m, np.float32(vector[i]), np.float32(vector[U_RUN + i]), np.float32(vector[V_RUN + i])
+        )
+        weight = _weight(a, b, c)
+        root = np.float32(vector[ROOT_RUN + i])
+        total += weight * root * root
+        best = max(
+            best, np.int32(weight * np.float32(vector[ROOT_RUN + i] > 0) * np.float32(2**24))
+        )
+    return total, np.float32(best) * np.float32(2**-24)
+
+
+@helper
+def _coordinates(
+    m: Floats, lightness: np.float32, u: np.float32, v: np.float32
+) -> tuple[np.float32, np.float32, np.float32]:
+    """Where a colour lies, if a wanted one's ellipsoid is the unit ball."""
+    return (
+        m[0] * lightness + m[3],
+        m[4] * lightness + m[5] * u + m[6] * v + m[7],
+        m[9] * u + m[10] * v + m[11],
+    )
+
+
+@helper
+def _weight(a: np.float32, b: np.float32, c: np.float32) -> np.float32:
+    """A broad top, so that shares mean what they say, and a thin tail, so that near misses rank."""
+    square = a * a + b * b + c * c
+    falloff = np.float32(1) + square * (np.float32(0.3) + np.float32(2) * square)
+    return np.float32(1) / (falloff * falloff)
+
+
+@rounding_kernel
+def _floor_table(query: Floats) -> Floats:
+    """A column a colour: each cell's greatest weight; then its factor on coverage; then a 1."""
+    table, weights = np.zeros((_NO_CELL + 3, LANES), np.float32), np.empty(_NO_CELL, np.float32)
+    up, out = (
+        np.float32(_CELL_HEIGHT - 1) / np.float32(2),
+        np.float32(_CELL_WIDTH - 1) / np.float32(2),
+    )
+    for color in range(len(query)):
+        m, zero = query[color], np.float32(0)
+        for cell in range(_NO_CELL):
+            a, b, c = _coordinates(
+                m,
+                np.float32(cell // _ACROSS**2 * _CELL_HEIGHT) + up,
+                np.float32(cell // _ACROSS % _ACROSS * _CELL_WIDTH) + out,
+                np.float32(cell % _ACROSS * _CELL_WIDTH) + out,
+            )
+            weights[cell] = _weight(
+                max(abs(a) - up * abs(m[0]), zero),
+                max(abs(b) - up * abs(m[4]) - out * (abs(m[5]) + abs(m[6])), zero),
+                max(abs(c) - out * (abs(m[9]) + abs(m[10])), zero),
+            )
+        for cell in range(_NO_CELL):
+            table[cell, color] = weights[cell] * _GENEROSITY
+        table[-2, color], table[-1, color] = m[12], 1
+    return table
+
+
+@rounding_kernel
+def _floor_scan(
+    table: Floats, cells: NDArray[np.uint16], shares: Floats, rows: Rows, out: Distances
+) -> None:
+    zero, factors, ones = spread(0), table_row(table, _NO_CELL + 1), table_row(table, _NO_CELL + 2)
+    mean = np.float32(1) / add_up(0, ones)
+    for position in range(len(rows)):
+        prefetch_row(shares, rows, position + 16, 2 * SIZE + 4 * (len(_BANDS) - 1))
+        row = np.uint64(rows[position])
+        coverage = best = zero
+        for band in range(len(_BANDS) - 1):
+            weights = most = table_row(table, cells[row, _BANDS[band]])
+            for i in range(_BANDS[band] + 1, _BANDS[band + 1]):
+                weight = table_row(table, cells[row, i])
+                weights, most = multiply_add(weight, spread(1), weights), greater(weight, most)
+            share = spread(shares[row, SIZE // 2 + band])
+            coverage, best = multiply_add(weights, share, coverage), greater(most, best)
+        met = lesser(lesser(multiply_add(coverage, factors, zero), ones), best)
+        lacks = multiply_add(square_root(met), spread(-1), ones)
+        out[position] = add_up(0, multiply_add(lacks, lacks, zero))
+    for position in range(len(out)):
+        out[position] = math.sqrt(np.float32(out[position]) * mean)
