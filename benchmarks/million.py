@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from unittest import mock
 
 import faiss
 import numpy as np
@@ -92,15 +93,22 @@ def against_faiss(index, values):
     return rows, ours
 
 
+def own_colors(path):
+    """Common colours, which are harder to rule out than random ones."""
+    colors = np.reshape(lookalike.describe(path, "palette").to_dict()["Colors"], (-1, 3))
+    return {"#{:02x}{:02x}{:02x}".format(*color): 0.12 for color in colors[:8]}
+
+
 def other_searches(index, paths, values, whole):
     rng = np.random.default_rng(0)
     colors = [{f"#{rng.integers(1 << 24):06x}": 0.12 for _ in range(8)} for _ in range(40)]
     judged = [(value, [hit.entry for hit in index.search(value)]) for value in values[:40]]
-    years = itertools.count(1)
+    widths = itertools.count(1)
     ways = {
         "One colour": (index.search_colors, [dict([*each.items()][:1]) for each in colors]),
         "Three colours": (index.search_colors, [dict([*each.items()][:3]) for each in colors]),
         "Eight colours": (index.search_colors, colors),
+        "Eight colours of a photograph": (index.search_colors, list(map(own_colors, paths[:40]))),
         "Sketch": (index.search_sketch, [rough_painting(path, rng) for path in paths[:40]]),
         "Feedback on 20": (
             lambda pair: index.search(pair[0], like=pair[1][:10], unlike=pair[1][10:]),
@@ -108,7 +116,7 @@ def other_searches(index, paths, values, whole):
         ),
         "A new filter each time": (
             lambda value: index.search(
-                value, where=lookalike.Filter(min_width=next(years), orientation="square")
+                value, where=lookalike.Filter(min_width=next(widths), orientation="square")
             ),
             values[:40],
         ),
@@ -117,10 +125,13 @@ def other_searches(index, paths, values, whole):
             for method in ("scd", "htd", "gla", "cld+ehd")
         },
     }
-    times = {name: milliseconds(*way) for name, way in ways.items()}
-    rows = [[name, shown(each), f"{each[0] / whole[0]:.1f}x"] for name, each in times.items()]
+    rows = []
+    for name, way in ways.items():
+        with mock.patch("lookalike.search.scan.worker_count", return_value=1):
+            alone = milliseconds(*way)
+        rows.append([name, shown(alone), f"{alone[0] / whole[0]:.1f}x", shown(milliseconds(*way))])
     batch = seconds(lambda: index.search_many(values)) / len(values) * 1e3
-    return [*rows, ["`search_many`, a query", f"{batch:.2f}", f"{batch / whole[0]:.1f}x"]]
+    return [*rows, ["`search_many`, a query", "", "", f"{batch:.2f}"]]
 
 
 def thresholds(index, values):
@@ -211,7 +222,7 @@ def main():
         )
         print(f"Equal to the start of an unpruned scan: {same} of {len(checks)} searches.\n")
         print_table(
-            ["Search", "ms: median / 99%", "Over `combined`"],
+            ["Search", "One thread, ms: median / 99%", "Over `combined`", "All cores"],
             other_searches(index, paths, values, whole),
         )
         print_table(
