@@ -16,6 +16,7 @@ import numpy as np
 import xxhash
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.dispatcher import Dispatcher
+from numba.core.extending import _Intrinsic
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -70,7 +71,7 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
 
 def _callee_files(function: Any) -> set[str]:
     named = (function.__globals__.get(name) for name in function.__code__.co_names)
-    callees = (each.py_func for each in named if isinstance(each, Dispatcher))
+    callees = (each.__wrapped__ for each in named if isinstance(each, Dispatcher | _Intrinsic))
     return {function.__code__.co_filename}.union(*map(_callee_files, callees))
 
 

@@ -1,6 +1,7 @@
-"""Eight float32 that a kernel handles as one value. These functions work in kernels alone.
+"""Short vectors that a kernel handles as one value. These functions work in kernels alone.
 
-The compiler vectorises long loops by itself, but not one that adds up short rows of a table.
+The compiler vectorises long loops by itself, but wraps short ones in checks that cost more than
+their work. LLVM maps these vectors onto whatever registers the processor has.
 """
 
 from collections.abc import Callable
@@ -11,80 +12,177 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-LANES = 8
+Emit = Callable[[Any, Any, Any, Any], Any]
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_intrinsic = cast("Callable[[Any], Callable[..., Any]]", intrinsic)
-
-
-class _LanesType(types.Type):  # type: ignore[misc]
-    pass
+_intrinsic = cast("Callable[[Any], Callable[..., Any]]", intrinsic(prefer_literal=True))
 
 
-_LANES = _LanesType("Lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, element: Any, count: int) -> None:
+        self.element, self.count = element, count
+        super().__init__(f"Lanes({element}, {count})")
+
+
+@register_model(_Lanes)  # type: ignore[untyped-decorator]
+def _model(manager: Any, kind: _Lanes) -> Any:
+    element = manager.lookup(kind.element).get_value_type()
+    return models.PrimitiveModel(manager, kind, ir.VectorType(element, kind.count))
 
 
 @_intrinsic
-def table_row(typing_context: Any, table: Any, row: Any) -> Any:
-    """A row of a contiguous table with eight columns."""
+def load(_: Any, array: Any, offset: Any, count: Any) -> Any:
+    """A constant number of elements, from a flat offset in a contiguous array."""
+    kind = _Lanes(array.dtype, count.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(table)(context, builder, arguments[0]).data
-        rows = builder.bitcast(data, _VECTOR.as_pointer())
-        return builder.load(builder.gep(rows, [arguments[1]]), align=4)
+        return builder.load(_address(context, builder, array, kind, *arguments[:2]), align=1)
 
-    return _LANES(table, types.intp), emit
+    return kind(array, types.intp, count), emit
 
 
 @_intrinsic
-def spread(typing_context: Any, number: Any) -> Any:
-    """One number in every lane."""
+def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """The reverse of `load`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = _VECTOR(ir.Undefined)
-        for lane in range(LANES):
-            lanes = builder.insert_element(lanes, arguments[0], cgutils.int32_t(lane))
-        return lanes
+        address = _address(context, builder, array, lanes, *arguments[:2])
+        builder.store(arguments[2], address, align=1)
+        return context.get_dummy_value()
 
-    return _LANES(types.float32), emit
-
-
-@_intrinsic
-def multiply_add(typing_context: Any, first: Any, second: Any, addend: Any) -> Any:
-    """In each lane, first * second + addend."""
-    return _LANES(_LANES, _LANES, _LANES), _calling("fmuladd")
+    return types.void(array, types.intp, lanes), emit
 
 
 @_intrinsic
-def greater(typing_context: Any, first: Any, second: Any) -> Any:
-    """In each lane, the greater value."""
-    return _LANES(_LANES, _LANES), _calling("maxnum")
+def spread(_: Any, number: Any, like: Any) -> Any:
+    """Lanes of the same kind as others, with one number in all."""
 
-
-@_intrinsic
-def lesser(typing_context: Any, first: Any, second: Any) -> Any:
-    """In each lane, the lesser value."""
-    return _LANES(_LANES, _LANES), _calling("minnum")
-
-
-@_intrinsic
-def square_root(typing_context: Any, lanes: Any) -> Any:
-    """In each lane, the square root."""
-    return _LANES(_LANES), _calling("sqrt")
-
-
-@_intrinsic
-def add_up(typing_context: Any, start: Any, lanes: Any) -> Any:
-    """A number plus the sum of the lanes."""
-    return types.float32(types.float32, _LANES), _calling("vector.reduce.fadd")
-
-
-def _calling(name: str) -> Callable[..., Any]:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(arguments[1], arguments[0], cgutils.int32_t(0))
+        return _picked(builder, first, [0] * like.count)
+
+    return like(like.element, like), emit
+
+
+@_intrinsic
+def widened(_: Any, lanes: Any) -> Any:
+    """uint8 as uint16."""
+    kind = _Lanes(types.uint16, lanes.count)
+    return kind(lanes), lambda context, builder, _, arguments: builder.zext(
+        *arguments, context.get_value_type(kind)
+    )
+
+
+@_intrinsic
+def add(_: Any, first: Any, second: Any) -> Any:
+    """In each lane. Unsigned sums stop at the greatest value."""
+    if isinstance(first.element, types.Float):
+        return first(first, first), _instruction("fadd")
+    return first(first, first), _instruction("add") if first.element.signed else _call("uadd.sat")
+
+
+@_intrinsic
+def subtract(_: Any, first: Any, second: Any) -> Any:
+    """In each lane. Integers wrap around."""
+    return first(first, first), _instruction(_by_kind(first, "fsub", "sub"))
+
+
+@_intrinsic
+def multiply(_: Any, first: Any, second: Any) -> Any:
+    """In each lane. Integers wrap around."""
+    return first(first, first), _instruction(_by_kind(first, "fmul", "mul"))
+
+
+@_intrinsic
+def greater(_: Any, first: Any, second: Any) -> Any:
+    """In each lane, of floats or signed integers."""
+    return first(first, first), _call(_by_kind(first, "maxnum", "smax"))
+
+
+@_intrinsic
+def lesser(_: Any, first: Any, second: Any) -> Any:
+    """In each lane, of floats or signed integers."""
+    return first(first, first), _call(_by_kind(first, "minnum", "smin"))
+
+
+@_intrinsic
+def absolute(_: Any, lanes: Any) -> Any:
+    """In each lane, of integers that are read as signed."""
+    return lanes(lanes), _call("abs", cgutils.false_bit)
+
+
+@_intrinsic
+def square_root(_: Any, lanes: Any) -> Any:
+    """In each lane, of floats."""
+    return lanes(lanes), _call("sqrt")
+
+
+@_intrinsic
+def pair_products(_: Any, first: Any, second: Any) -> Any:
+    """In each lane, the inner product of two int32 that are read as pairs of int16."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        halves, wide = (ir.VectorType(ir.IntType(bits), 2 * first.count) for bits in (16, 32))
+        products = builder.mul(
+            *(builder.sext(builder.bitcast(each, halves), wide) for each in arguments)
+        )
+        even, odd = (_picked(builder, products, range(i, wide.count, 2)) for i in (0, 1))
+        return builder.add(even, odd)
+
+    return first(first, first), emit
+
+
+@_intrinsic
+def add_up(_: Any, start: Any, lanes: Any) -> Any:
+    """A number plus all lanes, of floats."""
+    return lanes.element(lanes.element, lanes), _call("vector.reduce.fadd")
+
+
+@_intrinsic
+def least(_: Any, lanes: Any) -> Any:
+    """The least lane, of unsigned integers."""
+    return lanes.element(lanes), _call("vector.reduce.umin")
+
+
+@_intrinsic
+def bits_below(_: Any, first: Any, second: Any) -> Any:
+    """A bit for each of up to 32 lanes of signed integers: whether the first is the lower."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.icmp_signed("<", *arguments), ir.IntType(first.count))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(first, first), emit
+
+
+def _by_kind(lanes: _Lanes, for_floats: str, for_integers: str) -> str:
+    return for_floats if isinstance(lanes.element, types.Float) else for_integers
+
+
+def _address(context: Any, builder: Any, array: Any, kind: _Lanes, value: Any, offset: Any) -> Any:
+    element = builder.gep(context.make_array(array)(context, builder, value).data, [offset])
+    return builder.bitcast(element, context.get_value_type(kind).as_pointer())
+
+
+def _picked(builder: Any, lanes: Any, places: Any) -> Any:
+    mask = ir.VectorType(cgutils.int32_t, len(places))([cgutils.int32_t(i) for i in places])
+    return builder.shuffle_vector(lanes, lanes, mask)
+
+
+def _instruction(name: str) -> Emit:
+    return lambda context, builder, signature, arguments: getattr(builder, name)(*arguments)
+
+
+def _call(name: str, *constants: Any) -> Emit:
+    """One of LLVM's functions, for the lanes that are its last argument."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, given = signature.args[-1], [*arguments, *constants]
+        suffix = f"v{lanes.count}{_by_kind(lanes, 'f', 'i')}{lanes.element.bitwidth}"
         result = context.get_value_type(signature.return_type)
-        kind = ir.FunctionType(result, [argument.type for argument in arguments])
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
-        return builder.call(function, arguments, fastmath=["nnan", "nsz", "reassoc"])
+        kind = ir.FunctionType(result, [each.type for each in given])
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}")
+        return builder.call(
+            function, given, fastmath=_by_kind(lanes, "nnan nsz reassoc", "").split()
+        )
 
     return emit

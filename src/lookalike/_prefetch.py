@@ -23,8 +23,8 @@ def prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
         int32 = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading, second_level, as_data = int32(0), int32(2), int32(1)
-        builder.call(function, [address, for_reading, second_level, as_data])
+        for_reading, all_caches, as_data = int32(0), int32(3), int32(1)
+        builder.call(function, [address, for_reading, all_caches, as_data])
         return context.get_dummy_value()
 
     return types.void(array, types.intp), emit

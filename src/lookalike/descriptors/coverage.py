@@ -2,20 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lookalike._jit import frozen, helper, rounding_kernel
 from lookalike._lanes import (
-    LANES,
+    add,
     add_up,
     greater,
     lesser,
-    multiply_add,
+    load,
+    multiply,
     spread,
     square_root,
-    table_row,
+    subtract,
 )
 from lookalike._prefetch import prefetch_row
 from lookalike.descriptors._luv import GREY_BYTE
@@ -30,7 +32,7 @@ from lookalike.descriptors.palette import (
     PaletteMetric,
 )
 
-MOST_COLORS = LANES
+MOST_COLORS = 8
 
 # The half-axes of a colour's ellipsoid, in lightness, chroma and hue.
 _GREY_REACH, _REACH_BY_CHROMA = np.array([26, 9.5, 7.5]), np.array([0.3, 0.04, 0.45])
@@ -180,7 +182,10 @@ def _weight(a: np.float32, b: np.float32, c: np.float32) -> np.float32:
 @rounding_kernel
 def _floor_table(query: Floats) -> Floats:
     """A column a colour: each cell's greatest weight; then its factor on coverage; then a 1."""
-    table, weights = np.zeros((_NO_CELL + 3, LANES), np.float32), np.empty(_NO_CELL, np.float32)
+    table, weights = (
+        np.zeros((_NO_CELL + 3, MOST_COLORS), np.float32),
+        np.empty(_NO_CELL, np.float32),
+    )
     up, out = (
         np.float32(_CELL_HEIGHT - 1) / np.float32(2),
         np.float32(_CELL_WIDTH - 1) / np.float32(2),
@@ -209,21 +214,26 @@ def _floor_table(query: Floats) -> Floats:
 def _floor_scan(
     table: Floats, cells: NDArray[np.uint16], shares: Floats, rows: Rows, out: Distances
 ) -> None:
-    zero, factors, ones = spread(0), table_row(table, _NO_CELL + 1), table_row(table, _NO_CELL + 2)
+    factors, ones = _row(table, _NO_CELL + 1), _row(table, _NO_CELL + 2)
     mean = np.float32(1) / add_up(0, ones)
     for position in range(len(rows)):
         prefetch_row(shares, rows, position + 16, 2 * SIZE + 4 * (len(_BANDS) - 1))
         row = np.uint64(rows[position])
-        coverage = best = zero
+        coverage = best = spread(0, ones)
         for band in range(len(_BANDS) - 1):
-            weights = most = table_row(table, cells[row, _BANDS[band]])
+            weights = most = _row(table, cells[row, _BANDS[band]])
             for i in range(_BANDS[band] + 1, _BANDS[band + 1]):
-                weight = table_row(table, cells[row, i])
-                weights, most = multiply_add(weight, spread(1), weights), greater(weight, most)
-            share = spread(shares[row, SIZE // 2 + band])
-            coverage, best = multiply_add(weights, share, coverage), greater(most, best)
-        met = lesser(lesser(multiply_add(coverage, factors, zero), ones), best)
-        lacks = multiply_add(square_root(met), spread(-1), ones)
-        out[position] = add_up(0, multiply_add(lacks, lacks, zero))
+                weight = _row(table, cells[row, i])
+                weights, most = add(weight, weights), greater(weight, most)
+            share = spread(shares[row, SIZE // 2 + band], ones)
+            coverage, best = add(multiply(weights, share), coverage), greater(most, best)
+        met = lesser(lesser(multiply(coverage, factors), ones), best)
+        lacks = subtract(ones, square_root(met))
+        out[position] = add_up(0, multiply(lacks, lacks))
     for position in range(len(out)):
         out[position] = math.sqrt(np.float32(out[position]) * mean)
+
+
+@helper
+def _row(table: Floats, row: int) -> Any:
+    return load(table, row * MOST_COLORS, MOST_COLORS)

@@ -8,9 +8,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from lookalike._jit import helper, kernel
+from lookalike._lanes import add, bits_below, greater, load, pair_products, spread, store, subtract
 from lookalike.descriptors.look.model import DIMENSIONS
 
 Floats = NDArray[np.float32]
@@ -24,6 +26,7 @@ _ONE_WAY = 0.1  # The strength of a link that only one of its ends has among its
 _ALPHA = 0.985
 _STEPS = 20
 _GROUPS = 32
+_BLOCK, _PAIRS = 32, DIMENSIONS // 2
 _FAR = 2**31 - 2
 
 
@@ -39,7 +42,7 @@ class Graph(NamedTuple):
         """The graph of two or more `look` vectors."""
         shape = (len(vectors), min(_NEIGHBOURS, len(vectors) - 1))
         neighbours, squares = np.zeros(shape, np.int32), np.empty(shape, np.int32)
-        _find_neighbours(_squared_distances(vectors.ravel()), neighbours, squares)
+        _find_neighbours(_squared_distances(vectors.view(np.int32)), neighbours, squares)
         graph = cls(neighbours, np.empty(shape, np.float32), np.zeros(len(vectors), np.float32))
         _link(squares, *graph)
         return graph
@@ -54,34 +57,46 @@ class Graph(NamedTuple):
 
 
 @kernel
-def _squared_distances(samples: NDArray[np.int16]) -> Integers:
-    """The lower triangle, for vectors that lie end to end. Their fixed length unrolls the loop."""
-    samples = samples.copy()  # Numba aligns its arrays to whole vectors, and NumPy does not.
-    size = len(samples) // DIMENSIONS
-    norms, table = np.empty(size, np.int32), np.empty((size, size), np.int32)
-    for i in range(size):
-        for j in range(i + 1):
-            product = np.int32(0)
-            for k in range(DIMENSIONS):
-                first, second = (
-                    np.int32(samples[DIMENSIONS * i + k]),
-                    np.int32(samples[DIMENSIONS * j + k]),
-                )
-                product = np.int32(product + first * second)
-            table[i, j] = product
-        norms[i] = table[i, i]
-        for j in range(i):
-            table[i, j] = norms[i] + norms[j] - 2 * table[i, j]
+def _squared_distances(pairs: Integers) -> Integers:
+    """The lower triangle, for int16 vectors that are read as int32. The table has spare room."""
+    size = -(-len(pairs) // _BLOCK) * _BLOCK
+    table, norms = np.empty((size, size), np.int32), np.zeros(size, np.int32)
+    turned, last = np.empty((_PAIRS, _BLOCK), np.int32), len(pairs) - 1
+    for start in range(size - _BLOCK, -1, -_BLOCK):  # Backwards, so that the rows' norms are known.
+        for j in range(_BLOCK):
+            for k in range(_PAIRS):
+                turned[k, j] = pairs[min(start + j, last), k]
+        own = zero = spread(0, load(norms, 0, _BLOCK))
+        for k in range(_PAIRS):
+            column = load(turned, k * _BLOCK, _BLOCK)
+            own = add(own, pair_products(column, column))
+        store(norms, start, own)
+        for i in range(start, len(pairs), 4):
+            p, q, r, s = (
+                pairs[i],
+                pairs[min(i + 1, last)],
+                pairs[min(i + 2, last)],
+                pairs[min(i + 3, last)],
+            )
+            a = b = c = d = zero
+            for k in range(_PAIRS):
+                column = load(turned, k * _BLOCK, _BLOCK)
+                a = add(a, pair_products(column, spread(p[k], zero)))
+                b = add(b, pair_products(column, spread(q[k], zero)))
+                c = add(c, pair_products(column, spread(r[k], zero)))
+                d = add(d, pair_products(column, spread(s[k], zero)))
+            for row, products in enumerate((a, b, c, d), i):
+                squares = subtract(add(own, spread(norms[row], zero)), add(products, products))
+                store(table, row * size + start, squares)
     return table
 
 
 @kernel
-def _reaches(table: Integers) -> Integers:
+def _reaches(table: Integers, size: int) -> Integers:
     """For each picture, a distance that its nearest neighbours lie within, and few others.
 
     The others are dealt into groups. The twelfth nearest of the groups' nearest is such a distance.
     """
-    size = len(table)
     nearest, own = np.empty((_GROUPS, size), np.int32), np.empty(_GROUPS, np.int32)
     for i in range(size):
         for j in range(i):
@@ -93,7 +108,7 @@ def _reaches(table: Integers) -> Integers:
                 own[group] = min(own[group], table[i, _GROUPS * start + group])
         for group in range(_GROUPS):
             nearest[group, i] = own[group]
-    reaches, as_near = np.full(size, _FAR, np.int32), np.empty(size, np.int32)
+    reaches, as_near = np.full(len(table), _FAR, np.int32), np.empty(size, np.int32)
     for group in range(_GROUPS):
         for i in range(size):
             as_near[i] = 0
@@ -111,15 +126,20 @@ def _reaches(table: Integers) -> Integers:
 def _find_neighbours(table: Integers, neighbours: Integers, squares: Integers) -> None:
     """Of equally near ones, that which is earlier in the shortlist wins."""
     size, last = len(neighbours), neighbours.shape[1] - 1
-    limits = _reaches(table)
+    limits = _reaches(table, size)
     for i in range(size):
         limits[i] += 1
         for place in range(last + 1):
             squares[i, place] = limits[i]
     for i in range(size):
-        for j in range(i):
-            square = table[i, j]
-            if square < max(limits[i], limits[j]):
+        for start in range(0, i, _BLOCK):
+            theirs = load(limits, start, _BLOCK)
+            either = greater(theirs, spread(limits[i], theirs))
+            close = bits_below(load(table, i * len(table) + start, _BLOCK), either)
+            close &= (1 << min(i - start, _BLOCK)) - 1
+            while close:
+                j = start + trailing_zeros(close)
+                square, close = table[i, j], close & close - 1
                 for to, other in ((i, j), (j, i)):
                     if square < limits[to]:
                         place = last

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike._jit import helper, kernel
+from lookalike._lanes import absolute, add, least, load, multiply, spread, store, subtract, widened
 from lookalike._prefetch import prefetch
 from lookalike.descriptors.base import Rows
 from lookalike.search.tiles import STAGE, TILE, Floats, Tiles
@@ -14,7 +15,7 @@ Codes = NDArray[np.uint8]
 Integers = NDArray[np.int32]
 Sums = NDArray[np.uint16]
 
-_AHEAD = 24  # The processor cannot guess which tiles come next.
+_AHEAD = 16  # The processor cannot guess which tiles come next.
 _SATURATED = 0xFFFF
 """Sums stop here. That only lowers them, so they stay lower bounds."""
 
@@ -101,10 +102,12 @@ def _telling_first(query: Codes, tiles: Tiles) -> Rows:
 def _box_bounds(query: Codes, boxes: Codes, norm: int) -> Sums:
     bounds = np.zeros(boxes.shape[2], np.uint16)
     for dimension in range(boxes.shape[1]):
-        code, least, greatest = query[dimension], boxes[0, dimension], boxes[1, dimension]
+        code, lowest, highest = query[dimension], boxes[0, dimension], boxes[1, dimension]
         for tile in range(len(bounds)):
-            nearest = min(max(code, least[tile]), greatest[tile])
-            bounds[tile] = _plus_term(bounds[tile], code, nearest, norm)
+            nearest = min(max(code, lowest[tile]), highest[tile])
+            gap = np.uint8(max(code, nearest) - min(code, nearest))
+            term = np.uint16(gap * (gap if norm == 2 else np.uint8(1)))
+            bounds[tile] = min(bounds[tile], np.uint16(~term)) + term
     return bounds
 
 
@@ -113,43 +116,52 @@ def _sweep(aim: Aim, codes: Codes, norm: int, limits: Sums, quotas: Rows) -> tup
     """Add up tiles stage by stage, while any of their sums is in limits. Returns the last ones."""
     query, order, _, bounds = aim
     most = min(limits[-1], _nth(bounds, quotas[0]))
-    numbers, count = np.empty(len(bounds), np.uint32), 0
+    numbers, count = np.empty(len(bounds), np.int32), 0
     for tile in range(len(bounds)):
         numbers[count] = tile
         count += bounds[tile] <= most
-    sums, leasts = np.zeros((count, TILE), np.uint16), np.empty(count, np.uint16)
-    alive = np.empty(count, np.uint32)
+    sums, leasts = np.empty((len(bounds), TILE), np.uint16), np.empty(count, np.uint16)
     for place in range(count):
-        alive[place] = place
+        store(sums, numbers[place] * TILE, spread(0, load(sums, 0, TILE)))
 
+    plane = len(bounds) * TILE
     for stage in range(len(limits)):
-        a, b, c, d, e, f, g, h = order[STAGE * stage : STAGE * (stage + 1)].view(np.uint64)
-        planes = (a, b, c, d, e, f, g, h)
+        a, b, c, d, e, f, g, h = order[STAGE * stage : STAGE * (stage + 1)]
+        starts = (
+            a * plane,
+            b * plane,
+            c * plane,
+            d * plane,
+            e * plane,
+            f * plane,
+            g * plane,
+            h * plane,
+        )
         wanted = (query[a], query[b], query[c], query[d], query[e], query[f], query[g], query[h])
-        for i in range(count):
-            ahead = numbers[alive[min(i + _AHEAD, count - 1)]]
-            for step in range(STAGE):
-                prefetch(codes, (np.intp(planes[step]) * len(bounds) + ahead) * TILE)
-            slot = alive[i]
-            number, least = numbers[slot], np.uint16(_SATURATED)
-            for lane in range(TILE):
-                total = sums[slot, lane]
+        for i in range(-_AHEAD, count):
+            if i + _AHEAD < count:
+                ahead = numbers[np.uint64(i + _AHEAD)] * TILE
                 for step in range(STAGE):
-                    total = _plus_term(total, wanted[step], codes[planes[step], number, lane], norm)
-                sums[slot, lane], least = total, min(least, total)
-            leasts[i] = least
+                    prefetch(codes, starts[step] + ahead)
+            if i >= 0:
+                offset = numbers[i] * TILE
+                totals = load(sums, offset, TILE)
+                for step in range(STAGE):
+                    theirs = widened(load(codes, starts[step] + offset, TILE))
+                    gaps = subtract(theirs, spread(wanted[step], theirs))
+                    totals = add(totals, multiply(gaps, gaps) if norm == 2 else absolute(gaps))
+                store(sums, offset, totals)
+                leasts[i] = least(totals)
         most = min(limits[stage], _nth(leasts[:count], quotas[min(stage + 1, len(quotas) - 1)]))
         survivors = 0
         for i in range(count):
-            alive[survivors] = alive[i]
+            numbers[np.uint64(survivors)] = numbers[i]
             survivors += leasts[i] <= most
         count = survivors
 
     for place in range(count):
-        numbers[place] = numbers[alive[place]]
-        for lane in range(TILE):
-            sums[place, lane] = sums[alive[place], lane]
-    return numbers[:count].view(np.int32), sums[:count]
+        store(sums, place * TILE, load(sums, numbers[place] * TILE, TILE))
+    return numbers[:count], sums[:count]
 
 
 @kernel
@@ -179,10 +191,3 @@ def _nth(sums: Sums, rank: int) -> np.uint16:
             below = np.int32(below + (sums[i] < trial))
         found = trial if below < rank else found
     return found
-
-
-@helper
-def _plus_term(total: np.uint16, first: np.uint8, second: np.uint8, norm: int) -> np.uint16:
-    gap = np.uint8(max(first, second) - min(first, second))
-    term = np.uint16(gap * (gap if norm == 2 else np.uint8(1)))
-    return np.uint16(min(total, np.uint16(~term)) + term)
