@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import random
 import subprocess
 import sys
@@ -17,6 +16,12 @@ import lookalike
 from benchmarks.measuring import COMMAND, pictures, print_table
 
 _SIDE = 128
+# A process inherits its parent's peak, so a small one has to start the command.
+_WITH_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stderr=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def varied(photos, count):
@@ -49,14 +54,11 @@ def measure(index):
     """One run of the command: seconds, peak MiB, groups, and the size of the largest."""
     command = [COMMAND, "duplicates", "--json", "--index", index]
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
+    output = subprocess.check_output([sys.executable, "-c", _WITH_PEAK, *command])
     seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"{' '.join(map(str, command))} failed.")
-    sizes = [len(group["paths"]) for group in json.loads(output)]
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    *document, peak = output.splitlines()
+    sizes = [len(group["paths"]) for group in json.loads(b"".join(document))]
+    peak = int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
     return [f"{seconds:.1f}", f"{peak:.0f}", len(sizes), max(sizes, default=0)]
 
 

@@ -5,6 +5,7 @@ for it. The work on one picture should therefore take few calls.
 """
 
 import contextlib
+import inspect
 import logging
 import pickle
 from collections.abc import Callable
@@ -71,7 +72,7 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
 
 def _callee_files(function: Any) -> set[str]:
     named = (function.__globals__.get(name) for name in function.__code__.co_names)
-    callees = (each.__wrapped__ for each in named if isinstance(each, Dispatcher | _Intrinsic))
+    callees = (inspect.unwrap(each) for each in named if isinstance(each, Dispatcher | _Intrinsic))
     return {function.__code__.co_filename}.union(*map(_callee_files, callees))
 
 

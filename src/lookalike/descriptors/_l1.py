@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lookalike._jit import kernel
+from lookalike._prefetch import prefetch_row
 from lookalike.descriptors.base import Distances, Embedding, Metric, Rows, Vectors
 
 
@@ -30,6 +31,7 @@ class L1Metric(Metric):
 @kernel
 def _l1_scan(query: Vectors, vectors: Vectors, rows: Rows, unit: float, out: Distances) -> None:
     for position in range(len(rows)):
+        prefetch_row(vectors, rows, position + 8, vectors.strides[0])
         vector = vectors[rows[position]]
         total = np.int32(0)
         for i in range(len(query)):

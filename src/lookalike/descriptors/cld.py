@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lookalike._jit import helper, kernel
 from lookalike._options import option
-from lookalike._prefetch import prefetch
+from lookalike._prefetch import prefetch_row
 from lookalike.descriptors.base import (
     Description,
     Descriptor,
@@ -254,8 +254,7 @@ def _scan(
     out: Distances,
 ) -> None:
     for position in range(len(rows)):
-        # The rows that pruning leaves lie far apart.
-        prefetch(vectors, rows[min(position + 16, len(rows) - 1)] * len(query))
+        prefetch_row(vectors, rows, position + 16, len(query))
         vector = vectors[rows[position]]
         distance, i = 0.0, 0
         for channel in range(3):

@@ -140,4 +140,4 @@ def _quotas(tiles: int, wanted_rows: int, stages: int) -> Rows:
     """How many tiles each stage of scouting reads."""
     last = max(4, wanted_rows // 3)
     first = max(last, tiles // _SCOUTED_ONE_TILE_IN)
-    return frozen(np.geomspace(first, last, stages).astype(np.intp))
+    return np.geomspace(first, last, stages).astype(np.intp)
