@@ -105,6 +105,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
         (CLEAN + "birds/x.jpg,cat", "'birds/x.jpg' matches no picture"),
         (CLEAN + "a.jpg,cat", "may be 'cats/a.jpg' or 'dogs/a.jpg'"),
         (CLEAN + "b.png,cat", "both 'dog' and 'cat'"),
+        (CLEAN + "x.jpg,cat.", "'cat.' and 'cat' may be one class or two"),
         (CLEAN + "x.jpg,Cat", "'Cat' and 'cat' may be one class or two"),
         (CLEAN.replace(",cat", ",1") + "x.jpg,1.0", "'1.0' and '1'"),
         (CLEAN.replace(",cat", ",1") + "x.jpg,\uff11", "may be one class or two"),

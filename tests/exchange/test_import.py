@@ -198,3 +198,11 @@ def test_files_of_other_kinds_say_what_they_are(run, photos, written, source, tm
         result = run("import", path)
         assert result.returncode
         assert (message in result.stderr, result.stderr.count("\n")) == (True, 1), result.stderr
+
+
+@pytest.mark.parametrize("spelled", ["jpeg", "JPEG", " jpg ", ".JPG"])
+def test_an_imported_format_passes_the_type_filter_however_it_is_spelled(index, tmp_path, spelled):
+    line = {"path": "one", "format": spelled, "ehd": {"BinCounts": [1] * 80}}
+    (tmp_path / "one.jsonl").write_text(json.dumps(line))
+    import_descriptions(index, tmp_path / "one.jsonl")
+    assert names(index.browse(5, where=lookalike.Filter(types="jpeg"))) == ["one"]

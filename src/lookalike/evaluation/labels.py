@@ -84,8 +84,8 @@ def _name_and_label(cells: list[str], layout: _Layout) -> tuple[str, str]:
 
 
 def _gist(label: str) -> str:
-    """The same for labels that differ only as Cat and cat do, or as 1 and 1.0."""
-    folded = unicodedata.normalize("NFKC", label).casefold()
+    """The same for labels that differ only as "Cat." and "cat" do, or as 1 and 1.0."""
+    folded = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
     number = re.fullmatch(r"0*([1-9][0-9]*|0)(?:[.,]0+)?", folded)
     return number[1] if number else folded
 

@@ -10,6 +10,7 @@ from lookalike.descriptors import REGISTRY, Description
 from lookalike.errors import FormatError
 from lookalike.exchange.batches import Batch
 from lookalike.images.decode import Facts
+from lookalike.images.formats import format_named
 from lookalike.mpeg7.values import (
     MOST_VALUES,
     Assumptions,
@@ -113,6 +114,8 @@ def _facts(line: dict[str, Any]) -> Facts:
     format_, taken = line.get("format") or "", line.get("taken")
     if not (isinstance(format_, str) and format_.isascii() and len(format_) <= 8):
         raise FormatError(f"format holds {format_!r:.40} where a name such as 'jpeg' belongs")
+    if known := format_named(format_.strip(" .")):
+        format_ = known.name
     try:
         # As in EXIF, the time is the camera's own, without a zone.
         moment = None if taken is None else datetime.fromisoformat(taken).replace(tzinfo=None)
