@@ -65,11 +65,14 @@ def spread(_: Any, number: Any, like: Any) -> Any:
 
 @_intrinsic
 def widened(_: Any, lanes: Any) -> Any:
-    """uint8 as uint16."""
-    kind = _Lanes(types.uint16, lanes.count)
-    return kind(lanes), lambda context, builder, _, arguments: builder.zext(
-        *arguments, context.get_value_type(kind)
-    )
+    """Bytes as 16-bit integers."""
+    kind = _Lanes(types.int16 if lanes.element.signed else types.uint16, lanes.count)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        extend = builder.sext if lanes.element.signed else builder.zext
+        return extend(*arguments, context.get_value_type(kind))
+
+    return kind(lanes), emit
 
 
 @_intrinsic
@@ -118,17 +121,17 @@ def square_root(_: Any, lanes: Any) -> Any:
 
 @_intrinsic
 def pair_products(_: Any, first: Any, second: Any) -> Any:
-    """In each lane, the inner product of two int32 that are read as pairs of int16."""
+    """In each int32 lane of the second, the inner product of both, read as pairs of int16."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        halves, wide = (ir.VectorType(ir.IntType(bits), 2 * first.count) for bits in (16, 32))
+        halves, wide = (ir.VectorType(ir.IntType(bits), 2 * second.count) for bits in (16, 32))
         products = builder.mul(
             *(builder.sext(builder.bitcast(each, halves), wide) for each in arguments)
         )
         even, odd = (_picked(builder, products, range(i, wide.count, 2)) for i in (0, 1))
         return builder.add(even, odd)
 
-    return first(first, first), emit
+    return second(first, second), emit
 
 
 @_intrinsic

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike._jit import frozen, helper, kernel
+from lookalike._lanes import add, bits_below, load, pair_products, spread, store, widened
 from lookalike.descriptors.base import Records
 from lookalike.descriptors.miniature import SCENE_CELLS, SUBJECT_CELLS, cosines
 from lookalike.duplicates import geometry
@@ -30,6 +31,8 @@ _LEAST_SIMILARITY = int(0.8 * _UNIT**2)
 _HUB_SIMILARITY = int(0.96 * _UNIT**2)
 _NEAREST = 6
 _BUCKET_SIZE = 48
+_BLOCK = 16
+_BLOCK_PAIR = 2 * _BLOCK
 _DOUBTFUL_SIGNS = (6, 4)
 """How many signs are tried both ways: for a whole picture, and for a crop."""
 _MOST_SCANNED = (8192, 2048)
@@ -92,13 +95,16 @@ class Table:
             buckets |= (oriented[:, bit] > 0).astype(np.int32) << bit
         self._items = buckets.argsort(kind="stable").astype(np.int32)
         self._starts = np.append(0, np.bincount(buckets, minlength=1 << self._bits).cumsum())
-        self._values = frozen(oriented[self._items])
+        padded = np.pad(self._items, (0, -len(self._items) % _BLOCK))
+        pairs = oriented.view(np.int16)[padded].reshape(-1, _BLOCK, _LENGTH // 2)
+        # In blocks, and within each by pairs of coefficients, so that a lane is an item.
+        self._values = frozen(pairs.swapaxes(1, 2)).view(np.int8)
 
     def nearest(self, asking: Signatures) -> tuple[Numbers, Numbers, Numbers]:
         """For each hit: the row of `asking`, the crop that matched, and the item of the table."""
         hits = np.full((len(asking.owners), _NEAREST + 1, 3), -1, np.int64)
         _search(
-            frozen(asking.values),
+            asking.values.astype(np.int16),
             asking.owners,
             self._values,
             self._items,
@@ -144,7 +150,7 @@ def _oriented(values: NDArray[np.int8], orientation: Placements) -> NDArray[np.i
 
 @kernel
 def _search(
-    queries: NDArray[np.int8],
+    queries: NDArray[np.int16],
     askers: Numbers,
     values: NDArray[np.int8],
     items: NDArray[np.int32],
@@ -159,7 +165,8 @@ def _search(
     nearest neighbours alone could form islands.
     """
     doubtful = np.empty(_DOUBTFUL_SIGNS[0], np.int64)
-    similarities = np.empty(_MOST_SCANNED[0], np.int32)
+    similarities, pairs = np.zeros(_BLOCK, np.int32), queries.view(np.int32)
+    zero = load(similarities, 0, _BLOCK)
     for row in range(len(queries)):
         found, least = hits[row], _LEAST_SIMILARITY
         for crop in range(queries.shape[1]):
@@ -170,16 +177,22 @@ def _search(
                 for sign in range(signs):
                     bucket ^= (flips >> sign & 1) << doubtful[sign]
                 start = starts[bucket]
-                count = min(starts[bucket + 1] - start, _MOST_SCANNED[min(crop, 1)])
-                if _scan(query, values[start : start + count], similarities) <= least:
-                    continue
-                for i in range(count):
-                    if similarities[i] > least and owners[items[start + i] >> 3] != askers[row]:
-                        least = _note(found, items[start + i], crop, similarities[i])
+                stop = min(starts[bucket + 1], start + _MOST_SCANNED[min(crop, 1)])
+                for first in range(start - start % _BLOCK, stop, _BLOCK):
+                    totals = zero
+                    for k in range(_LENGTH // 2):
+                        theirs = widened(load(values, first * _LENGTH + _BLOCK_PAIR * k, _BLOCK_PAIR))
+                        totals = add(totals, pair_products(theirs, spread(pairs[row, crop, k], zero)))
+                    if bits_below(spread(least, zero), totals):
+                        store(similarities, 0, totals)
+                        for i in range(max(first, start), min(first + _BLOCK, stop)):
+                            similarity = similarities[i - first]
+                            if similarity > least and owners[items[i] >> 3] != askers[row]:
+                                least = _note(found, items[i], crop, similarity)
 
 
 @helper
-def _home_bucket(query: NDArray[np.int8], bits: int, doubtful: NDArray[np.int64]) -> int:
+def _home_bucket(query: NDArray[np.int16], bits: int, doubtful: NDArray[np.int64]) -> int:
     bucket = taken = 0
     for bit in range(bits):
         bucket |= (query[bit] > 0) << bit
@@ -192,18 +205,6 @@ def _home_bucket(query: NDArray[np.int8], bits: int, doubtful: NDArray[np.int64]
                 weakest, doubtful[sign] = strength, bit
         taken |= 1 << doubtful[sign]
     return bucket
-
-
-@helper
-def _scan(query: NDArray[np.int8], values: NDArray[np.int8], out: NDArray[np.int32]) -> int:
-    best = np.int32(0)
-    for row in range(len(values)):
-        total = np.int32(0)
-        for i in range(len(query)):  # A constant length would be unrolled, and not vectorised.
-            total = np.int32(total + np.int32(np.int32(query[i]) * np.int32(values[row, i])))
-        out[row] = total
-        best = max(best, total)
-    return best  # type: ignore[return-value]
 
 
 @helper
