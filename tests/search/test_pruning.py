@@ -1,6 +1,8 @@
 """Lower bounds pass over most pictures, and never change a result."""
 
+import gc
 import shutil
+import weakref
 
 import numpy as np
 import pytest
@@ -173,3 +175,20 @@ def test_a_new_copy_is_found_without_building_the_descriptors_columns_again(
     assert [hit.path for hit in index.search("sea-0", 2)] == ["a copy", nearest]
     index.remove(nearest)
     assert index.search("sea-0", 1)[0].path == "a copy"
+
+
+@pytest.mark.parametrize("method", ["combined", "threshold", "gla"])
+def test_a_stale_segment_is_let_go_without_the_garbage_collector(index, scenes, method):
+    first, *others = scenes.items()
+    index.add_images(others)
+    gc.disable()
+    try:
+        index.search(first[1], 1, method)
+        with index.snapshot() as snapshot:
+            stale = weakref.ref(snapshot.segments[0])
+        del snapshot
+        index.add_images([first])
+        index.search(first[1], 1, method)
+        assert stale() is None
+    finally:
+        gc.enable()

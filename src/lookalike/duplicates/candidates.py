@@ -181,8 +181,12 @@ def _search(
                 for first in range(start - start % _BLOCK, stop, _BLOCK):
                     totals = zero
                     for k in range(_LENGTH // 2):
-                        theirs = widened(load(values, first * _LENGTH + _BLOCK_PAIR * k, _BLOCK_PAIR))
-                        totals = add(totals, pair_products(theirs, spread(pairs[row, crop, k], zero)))
+                        theirs = widened(
+                            load(values, first * _LENGTH + _BLOCK_PAIR * k, _BLOCK_PAIR)
+                        )
+                        totals = add(
+                            totals, pair_products(theirs, spread(pairs[row, crop, k], zero))
+                        )
                     if bits_below(spread(least, zero), totals):
                         store(similarities, 0, totals)
                         for i in range(max(first, start), min(first + _BLOCK, stop)):

@@ -200,19 +200,18 @@ class Collection:
         return None if self._folder is None else tuple(self.snapshot.folder_ids(self._folder))
 
     def _part(self, segment: Segment, base: int) -> Part:
-        key = (base, self._where, self._folder_ids, self._needed)
-        part: Part | None = segment.memo.get(key)
-        if part is None:
+        key = (self._where, self._folder_ids, self._needed)
+        # Remembering the whole part would make a cycle, and keep stale segments in memory.
+        if (share := segment.memo.get(key)) is None:
             copies = self._copies(segment) * self._where.admits(partial(self._field, segment))
             admitted = int(copies.sum())
             for descriptor in self._needed:
                 copies *= self.snapshot.present(segment, descriptor)
             complete, rows = int(copies.sum()), np.flatnonzero(copies > 0)
-            part = Part(segment, base, frozen(rows), frozen(copies), complete, admitted - complete)
             if len(segment.memo) >= _MOST_REMEMBERED:
                 segment.memo.clear()
-            segment.memo[key] = part
-        return part
+            share = segment.memo[key] = frozen(rows), frozen(copies), complete, admitted - complete
+        return Part(segment, base, *share)
 
     def _copies(self, segment: Segment) -> NDArray[np.int32]:
         """Each picture's number of entries within the folder."""

@@ -1,20 +1,25 @@
 """The part of an index that one server shows."""
 
+import asyncio
 import os
 import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
+from lookalike._threads import worker_count
 from lookalike.duplicates.groups import Groups
 from lookalike.errors import UsageError
 from lookalike.images.walk import is_within
 from lookalike.index import Index
 from lookalike.search.filters import Filter, real_path
+from lookalike.search.hits import Hits
 from lookalike.store.catalogue import Entry
 from lookalike.store.database import THUMBNAILS
 from lookalike.web.indexer import Indexer
-from lookalike.web.models import Conditions
+from lookalike.web.models import Conditions, Results
 from lookalike.web.thumbnails import ThumbnailCache
 from lookalike.web.uploads import Upload, Uploads
 
@@ -38,13 +43,21 @@ class Library:
         self.thumbnails = ThumbnailCache(index.path / THUMBNAILS)
         self._groups: dict[tuple[str, str], Groups] = {}
         self._grouping = threading.Lock()
+        self._searching = ThreadPoolExecutor(worker_count(None) + 1, "lookalike-search")
         self._is_closed = False
 
     def close(self) -> None:
         """End the long work that is under way."""
         self._is_closed = True
+        self._searching.shutdown(wait=False)
         self.indexer.stop()
         self.indexer.wait(_CLOSING_SECONDS)
+
+    async def results(self, search: Callable[[Index], Hits]) -> Results:
+        """Run a search on one of a few threads. Each further thread would only hold more memory."""
+        return await asyncio.wrap_future(
+            self._searching.submit(lambda: Results.of(search(self.index)))
+        )
 
     def covers(self, path: str) -> bool:
         """Whether an absolute path is within what is served."""

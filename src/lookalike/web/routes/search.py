@@ -12,35 +12,44 @@ router = APIRouter(prefix="/search", tags=["Search"])
 
 
 @router.post("")
-def search(asked: ExampleSearch, library: Served) -> Results:
+async def search(asked: ExampleSearch, library: Served) -> Results:
     """The pictures that look most like an indexed or uploaded one."""
-    hits = library.index.search(
-        library.query(asked.picture),
-        asked.k,
-        asked.method,
-        like=[library.query(id_) for id_ in asked.like],
-        unlike=[library.query(id_) for id_ in asked.unlike],
-        region=asked.region,
-        where=library.filter(asked),
+    return await library.results(
+        lambda index: index.search(
+            library.query(asked.picture),
+            asked.k,
+            asked.method,
+            like=[library.query(id_) for id_ in asked.like],
+            unlike=[library.query(id_) for id_ in asked.unlike],
+            region=asked.region,
+            where=library.filter(asked),
+        )
     )
-    return Results.of(hits)
 
 
 @router.post("/image", openapi_extra=TAKES_A_PICTURE)
-def search_image(asked: Annotated[ImageSearch, Query()], file: RawBody, library: Served) -> Results:
+async def search_image(
+    asked: Annotated[ImageSearch, Query()], file: RawBody, library: Served
+) -> Results:
     """The pictures that look most like the file in the body."""
-    where = library.filter(asked)
-    return Results.of(library.index.search(file, asked.k, asked.method, where=where))
+    return await library.results(
+        lambda index: index.search(file, asked.k, asked.method, where=library.filter(asked))
+    )
 
 
 @router.post("/colors")
-def search_colors(asked: ColorSearch, library: Served) -> Results:
+async def search_colors(asked: ColorSearch, library: Served) -> Results:
     """The pictures that hold some colours."""
-    where = library.filter(asked)
-    return Results.of(library.index.search_colors(asked.colors, asked.k, where=where))
+    return await library.results(
+        lambda index: index.search_colors(asked.colors, asked.k, where=library.filter(asked))
+    )
 
 
 @router.post("/sketch", openapi_extra=TAKES_A_PICTURE)
-def search_sketch(asked: Annotated[Search, Query()], png: RawBody, library: Served) -> Results:
+async def search_sketch(
+    asked: Annotated[Search, Query()], png: RawBody, library: Served
+) -> Results:
     """The pictures that fit the painting in the body. Transparent parts stand for anything."""
-    return Results.of(library.index.search_sketch(png, asked.k, where=library.filter(asked)))
+    return await library.results(
+        lambda index: index.search_sketch(png, asked.k, where=library.filter(asked))
+    )
