@@ -89,7 +89,7 @@ def against_faiss(index, values):
         ours = milliseconds(partial(index.search, k=K, method=method), values)
         if method in DIMENSIONS:
             theirs = faiss_milliseconds(index, method)
-        rows.append([f"`{method}`", shown(ours), shown(theirs), f"{theirs[0] / ours[0]:.1f}x"])
+        rows.append([f"`{method}`", shown(ours), shown(theirs), f"{theirs[0] / ours[0]:.2f}x"])
     return rows, ours
 
 
