@@ -66,7 +66,7 @@ def faiss_milliseconds(index, method):
     ]
     with index.snapshot() as snapshot:
         collection = Collection(snapshot, lookalike.Filter(), [term.descriptor])
-        for part in collection.parts:
+        for part in (part for part in collection.parts if len(part.rows)):
             points = embedding.points(collection.vectors(part, term))[:, :dimensions].astype(
                 np.float32
             )

@@ -68,9 +68,7 @@ class _FloorPruner:
         self, collection: Collection, parts: Sequence[Part], floor: Probe, count: int
     ) -> None:
         self._floor, self._count, self._first = floor, count, parts[0]
-        self._vectors = {
-            part.base: collection.vectors(part, floor.term) for part in collection.parts
-        }
+        self._vectors = {part.base: collection.vectors(part, floor.term) for part in parts}
         self._first_floors = self._floors(self._first)
 
     def promising(self) -> Positions:
@@ -81,6 +79,8 @@ class _FloorPruner:
         )
 
     def survivors(self, part: Part, limit: float) -> Rows:
+        if part.base not in self._vectors:
+            return part.rows
         floors = self._first_floors if part is self._first else self._floors(part)
         return frozen(part.rows.compress(floors <= limit / self._floor.factor + _FLOOR_MARGIN))
 

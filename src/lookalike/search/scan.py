@@ -62,7 +62,7 @@ def nearest(
     if not pruner or pruner.reads_every_row:
         workers = max(1, min(worker_count(None), sum(map(len, wanted)) // _LEAST_ROWS_A_THREAD))
     if workers > 1:  # Columns are built here, since the snapshot belongs to this thread.
-        for part, probe in itertools.product(parts, probes):
+        for part, probe in itertools.product(itertools.compress(parts, map(len, wanted)), probes):
             collection.vectors(part, probe.term)
     found = [NOTHING, *(each for _, each in map_batches(close, range(len(parts)), workers))]
     positions, distances = map(np.concatenate, zip(*found, strict=True))
