@@ -3,6 +3,7 @@
 import itertools
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -84,6 +85,9 @@ def faiss_milliseconds(index, method):
 
 def against_faiss(index, values):
     """Table rows, and the times of a whole `combined` search."""
+    for path in index.path.glob("*.sqlite3"):  # Into the system's cache: Faiss is in memory too.
+        with path.open("rb") as file, open(os.devnull, "wb") as nowhere:
+            shutil.copyfileobj(file, nowhere)
     rows = []
     for method in [*DIMENSIONS, "combined"]:
         ours = milliseconds(partial(index.search, k=K, method=method), values)
