@@ -11,7 +11,7 @@ from lookalike.store.editor import Editor
 Item = TypeVar("Item")
 
 _MOST_ITEMS = 4096
-_MOST_SECONDS = 0.1
+_MOST_SECONDS = 0.25
 
 
 @contextmanager
