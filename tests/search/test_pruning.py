@@ -116,8 +116,21 @@ def test_the_floor_of_a_colour_search_is_never_above_its_distance(colours, seed)
     assert floors.any()
 
 
-@pytest.mark.parametrize("method", [*BOUNDED, "colours"])
+@pytest.mark.parametrize("method", BOUNDED)
 def test_most_pictures_are_never_measured(crops, method, monkeypatch):
+    survivors, find = [], pruning._TilePruner.survivors
+    monkeypatch.setattr(
+        pruning._TilePruner,
+        "survivors",
+        lambda *given: survivors.append(find(*given)) or survivors[-1],
+    )
+    crops.search("1-7", 5, method)
+    assert len(survivors) == 3
+    assert sum(map(len, survivors)) < len(crops) / 8
+
+
+@pytest.mark.parametrize("method", [*BOUNDED, "colours"])
+def test_scouting_included_few_pictures_are_measured(crops, method, monkeypatch):
     measured, measure = [], scan.total_distances
     monkeypatch.setattr(
         scan, "total_distances", lambda *given: measured.append(len(given[-1])) or measure(*given)

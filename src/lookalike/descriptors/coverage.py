@@ -85,7 +85,7 @@ class CoverageMetric(PaletteMetric):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _CoverageFloor(CoverageMetric):
+class _CoverageFloor(PaletteMetric):
     """Looks up the most that a colour's cell can weigh, for all wanted colours at once.
 
     It charges nothing for excess, and so never exceeds the true distance.
