@@ -1,5 +1,7 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN = .venv/bin
+VENV = .venv/is-$(VERSION)
 
 .PHONY: demo test lint benchmark
 
@@ -18,13 +20,17 @@ lint: .venv/has-test .venv/has-lint
 benchmark: .venv/has-cluster .venv/has-benchmark
 	$(BIN)/python -m benchmarks $(ARGS)
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+$(VENV):
+	@$(PYTHON) -V 2>/dev/null | grep -qF 'Python $(VERSION).' || { \
+	    echo 'Python $(VERSION) is missing: get it from python.org or with `uv python install $(VERSION)`, or name it with PYTHON=PATH.' >&2; \
+	    exit 1; }
+	$(PYTHON) -m venv --clear .venv
+	touch $@
 
-.venv/has-base: pyproject.toml | $(BIN)/python
+.venv/has-base: pyproject.toml $(VENV)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/has-%: pyproject.toml | $(BIN)/python
+.venv/has-%: pyproject.toml $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	touch $@

@@ -87,7 +87,7 @@ def load(index, process, connect, duration):
                 try:
                     client.ask("search", {"picture": picture})
                     outcomes["answered"] += 1
-                except (OSError, http.client.HTTPException):
+                except OSError, http.client.HTTPException:
                     outcomes["failed"] += 1
                     client.close()
         return outcomes

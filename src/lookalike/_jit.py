@@ -10,7 +10,7 @@ import logging
 import pickle
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -19,9 +19,6 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
 from numpy.typing import NDArray
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 _log = logging.getLogger("lookalike.compile")
 
@@ -76,17 +73,17 @@ def _callee_files(function: Any) -> set[str]:
     return {function.__code__.co_filename}.union(*map(_callee_files, callees))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls."""
     return _cached(function)
 
 
-def rounding_kernel(function: Function) -> Function:
+def rounding_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that may fuse and reorder its sums. Its last bits can depend on the processor."""
     return _cached(function, fastmath={"contract", "reassoc", "nsz"})
 
 
-def _cached(function: Function, **options: object) -> Function:
+def _cached[Function: Callable[..., Any]](function: Function, **options: object) -> Function:
     compile_ = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     compiled = compile_(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile on every run.
@@ -94,7 +91,7 @@ def _cached(function: Function, **options: object) -> Function:
     return cast("Function", compiled)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. Leaving out its wrappers shortens compilation."""
     compile_ = numba.njit(
         error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
@@ -102,7 +99,7 @@ def helper(function: Function) -> Function:
     return cast("Function", compile_(function))
 
 
-def frozen(array: NDArray[Scalar]) -> NDArray[Scalar]:
+def frozen[Scalar: np.generic](array: NDArray[Scalar]) -> NDArray[Scalar]:
     """A contiguous, read-only view: Numba would compile a second kernel for a writable one."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False

@@ -5,17 +5,15 @@ import difflib
 import numbers
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from lookalike.errors import UsageError
-
-Value = TypeVar("Value", bool, int, float, str)
 
 _SWITCH_WORDS = {"on": True, "true": True, "yes": True, "1": True}
 _SWITCH_WORDS |= {"off": False, "false": False, "no": False, "0": False}
 
 
-def option(
+def option[Value: (bool, int, float, str)](
     default: Value,
     *,
     choices: Collection[Value] | None = None,
@@ -94,7 +92,7 @@ def whole_number(name: str, value: object, least: int = 1) -> int:
     return int(value)
 
 
-def _checked(field: "dataclasses.Field[Any]", given: object) -> object:
+def _checked(field: dataclasses.Field[Any], given: object) -> object:
     kind: Any = type(field.default)
     choices, between = field.metadata.get("choices"), field.metadata.get("between")
     if kind is bool:

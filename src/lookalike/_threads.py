@@ -4,12 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from lookalike._options import whole_number
-
-Batch = TypeVar("Batch")
-Result = TypeVar("Result")
 
 _IN_FLIGHT_A_WORKER = 4
 
@@ -18,12 +14,12 @@ def worker_count(workers: int | None) -> int:
     """The number asked for, or else one for each core that this process may use."""
     if workers is not None:
         return whole_number("workers", workers)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def map_batches(
+def map_batches[Batch, Result](
     function: Callable[[Batch], Result], batches: Iterable[Batch], workers: int
-) -> Generator[tuple[Batch, Result], None, None]:
+) -> Generator[tuple[Batch, Result]]:
     """Each batch with its result, in order. Only a few batches are drawn ahead."""
     if workers == 1:
         yield from ((batch, function(batch)) for batch in batches)

@@ -189,4 +189,4 @@ def test_unreachable_scheduler_makes_no_index(index, photos, run, monkeypatch):
 def test_missing_extra_is_named(photos, run, monkeypatch):
     monkeypatch.delitem(sys.modules, "lookalike.indexing.cluster")
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "lookalike[cluster]" in run("index", photos, "--cluster", "never used").stderr
+    assert "pip install distributed" in run("index", photos, "--cluster", "never used").stderr

@@ -9,6 +9,7 @@ import sys
 import pytest
 from PIL import Image
 
+import lookalike
 from tests.support import COMMAND, save_scene
 
 
@@ -66,7 +67,7 @@ def test_a_contact_sheet_replaces_only_an_earlier_sheet(run, photos, tmp_path):
     arguments = ("search", photos / "city/0.jpg", "--in", photos, "--sheet")
     for k in (3, 10):
         assert run(*arguments, tmp_path / "sheet.png", "-k", k).returncode == 0
-    assert Image.open(tmp_path / "sheet.png").height > 400
+    assert len(lookalike.load_image(tmp_path / "sheet.png")) > 400
     before = (photos / "city/1.jpg").read_bytes()
     assert run(*arguments, photos / "city/1.jpg").returncode == 2
     assert (photos / "city/1.jpg").read_bytes() == before

@@ -133,14 +133,19 @@ def test_unreadable_file_is_listed_and_tried_again(index, photos):
     assert counts(index.add(photos)) == {"added": 1, "unchanged": 15}
 
 
-@pytest.mark.parametrize(("extra", "module"), [("jxl", "pillow_jxl"), ("raw", "rawpy")])
-def test_missing_extra_is_named_and_tried_once_installed(index, tmp_path, spy, extra, module):
+@pytest.mark.parametrize(
+    ("extra", "module", "package"),
+    [("jxl", "pillow_jxl", "pillow-jxl-plugin"), ("raw", "rawpy", "rawpy")],
+)
+def test_missing_extra_is_named_and_tried_once_installed(
+    index, tmp_path, spy, extra, module, package
+):
     (tmp_path / "picture").write_bytes(encoded(scene(), "JXL") if extra == "jxl" else dng(scene()))
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, module, None)
         load_plugin.cache_clear()
         [skipped] = index.add(tmp_path, descriptors=FEW).skipped
-        assert f"lookalike[{extra}]" in skipped.reason
+        assert f"pip install {package}" in skipped.reason
         opened = spy("open_file")
         assert (index.add(tmp_path).skipped, opened) == ([skipped], [])
     assert counts(index.add(tmp_path)) == {"added": 1}

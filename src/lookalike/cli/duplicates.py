@@ -98,7 +98,7 @@ def duplicates(
     _say_notes(groups)
 
 
-def _show_table(groups: "Groups") -> None:
+def _show_table(groups: Groups) -> None:
     rows = [
         (
             "" if at else str(number),
@@ -113,7 +113,7 @@ def _show_table(groups: "Groups") -> None:
     show_table(("Group", "Relation", "Pixels", "Bytes", "Picture"), rows)
 
 
-def _show_csv(groups: "Groups") -> None:
+def _show_csv(groups: Groups) -> None:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["group", "path", *_CSV_FIELDS])
@@ -126,7 +126,7 @@ def _show_csv(groups: "Groups") -> None:
     sys.stdout.buffer.write(os.fsencode(text.getvalue()))
 
 
-def _say_notes(groups: "Groups") -> None:
+def _say_notes(groups: Groups) -> None:
     if groups.stale:
         say(
             f"Passed over {counted(groups.stale, 'file')} that changed or vanished since indexing:"

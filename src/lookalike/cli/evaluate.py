@@ -128,12 +128,12 @@ def papers(
     _show([experiments.claim_table()])
 
 
-def _say_skipped(results: "Evaluation") -> None:
+def _say_skipped(results: Evaluation) -> None:
     for skipped in results.pictures.skipped:
         say(f"Skipped {skipped.path}: {skipped.reason}")
 
 
-def _show(tables: Iterable["Table"]) -> None:
+def _show(tables: Iterable[Table]) -> None:
     for number, table in enumerate(tables):
         if number:
             show()

@@ -108,7 +108,7 @@ def relocate(old: str, new: str, index: IndexFolder = None) -> None:
     show(f"The index now looks for {old} at {new}.")
 
 
-def refresh(opened: "lookalike.Index", folder: str, progress: ProgressCallback) -> None:
+def refresh(opened: lookalike.Index, folder: str, progress: ProgressCallback) -> None:
     """Bring one folder up to date on the way to another job, and say what changed."""
     report = opened.add(folder, progress=progress)
     say_problems(report)
@@ -116,7 +116,7 @@ def refresh(opened: "lookalike.Index", folder: str, progress: ProgressCallback) 
         say(summary(report))
 
 
-def summary(report: "Report") -> str:
+def summary(report: Report) -> str:
     """A run's counts, on one line."""
     counts = {
         name: getattr(report, name)
@@ -127,7 +127,7 @@ def summary(report: "Report") -> str:
     return f"Pictures: {listed or 'none found'}."
 
 
-def say_problems(report: "Report") -> None:
+def say_problems(report: Report) -> None:
     """Name the files that were skipped and the folders that are out of reach."""
     for skipped in report.skipped[:_MOST_SKIPPED_SHOWN]:
         say(f"Skipped {skipped.path}: {skipped.reason}")

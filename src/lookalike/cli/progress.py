@@ -66,7 +66,7 @@ def progress_shown() -> Iterator[ProgressCallback]:
         bar.stop()
 
 
-def _start_display() -> "rich.progress.Progress":
+def _start_display() -> rich.progress.Progress:
     from rich import progress
     from rich.console import Console
 

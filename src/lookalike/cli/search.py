@@ -105,7 +105,7 @@ def search(
         taken_until=taken_until,
     )
 
-    def ask(opened: "Index") -> "Hits":
+    def ask(opened: Index) -> Hits:
         count = None if every else k
         if image is None:
             if sketch is None:
@@ -163,7 +163,7 @@ def _numbers(name: str, text: str, wanted: str, *counts: int) -> list[int]:
     return [int(word) for word in words]
 
 
-def show_hits(hits: "Hits") -> None:
+def show_hits(hits: Hits) -> None:
     """Print hits as a table."""
     rows = [
         (str(rank), f"{hit.distance:.4g}", f"{hit.similarity:.2f}", hit.path)
@@ -173,7 +173,7 @@ def show_hits(hits: "Hits") -> None:
         show_table(("Rank", "Distance", "Similarity", "Picture"), rows)
 
 
-def _say_notes(hits: "Hits") -> None:
+def _say_notes(hits: Hits) -> None:
     if counts := hits.counts:
         thresholds = {"CTh": counts.color_threshold, "ETh": counts.edge_threshold}
         listed = ", ".join(

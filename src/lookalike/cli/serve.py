@@ -43,7 +43,7 @@ def serve(
 
 
 def show_page(
-    index: "lookalike.Index",
+    index: lookalike.Index,
     folder: str | None,
     port: int | None,
     no_browser: bool,

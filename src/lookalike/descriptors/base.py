@@ -34,7 +34,7 @@ class Descriptor(Options, ABC):
     name: ClassVar[str]
     version: ClassVar[int] = 1
     """Raised whenever the same pixels would give other bytes, so that indexes recompute."""
-    metric_type: ClassVar[type["Metric"]]
+    metric_type: ClassVar[type[Metric]]
 
     @cached_property
     def key(self) -> str:
@@ -76,19 +76,19 @@ class Descriptor(Options, ABC):
         """The options under which values of both descriptors can be compared."""
         return self
 
-    def convert(self, value: "Description") -> bytes | None:
+    def convert(self, value: Description) -> bytes | None:
         """This descriptor's value from one made with other options, if it can be had."""
         return None
 
-    def describe(self, pixels: Pixels) -> "Description":
+    def describe(self, pixels: Pixels) -> Description:
         """Describe a picture."""
         return self.wrap(self.extract(pixels))
 
-    def wrap(self, data: bytes) -> "Description":
+    def wrap(self, data: bytes) -> Description:
         """The value that these stored bytes stand for."""
         return Description(self, data)
 
-    def adopt(self, value: "Description") -> "Description | None":
+    def adopt(self, value: Description) -> Description | None:
         """The value as this descriptor would have made it, or None if that cannot be known."""
         if value.descriptor == self:
             return value
@@ -121,11 +121,11 @@ class Metric(Options, ABC):
     def typical(self, descriptor: Any) -> float:
         """The median distance between unrelated photographs, which is the unit in a mix."""
 
-    def embedding(self, descriptor: Any) -> "Embedding | None":
+    def embedding(self, descriptor: Any) -> Embedding | None:
         """A lower bound on this distance, if one is known. It lets a scan pass pictures over."""
         return None
 
-    def floor(self, query: Vectors) -> "tuple[Metric, Vectors] | None":
+    def floor(self, query: Vectors) -> tuple[Metric, Vectors] | None:
         """In want of an embedding: a cheaper metric that never exceeds this one, and its query."""
         return None
 
@@ -134,15 +134,15 @@ class Metric(Options, ABC):
         """Names what `vectors` makes. Metrics that make the same can share a scan column."""
         return type(self).__name__ + self.spelled()
 
-    def aspects(self) -> Mapping[str, tuple["Metric", float]]:
+    def aspects(self) -> Mapping[str, tuple[Metric, float]]:
         """For each side of the distance, if it has sides: the metric of it alone, its weight."""
         return {}
 
-    def vector(self, value: "Description") -> Vectors:
+    def vector(self, value: Description) -> Vectors:
         """One value as a query for `measure`."""
         return frozen(self.vectors(value.descriptor, value.records)[0])
 
-    def between(self, first: "Description", second: "Description") -> float:
+    def between(self, first: Description, second: Description) -> float:
         """The distance of one pair: a scan of one row."""
         shared = first.descriptor
         if first.name == second.name:

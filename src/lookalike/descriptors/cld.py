@@ -69,23 +69,23 @@ class LayoutMetric(Metric):
 
     weights: str = option("reference", choices=tuple(_LEADING_WEIGHTS))
 
-    def vectors(self, descriptor: "ColorLayout", records: Records) -> Vectors:
+    def vectors(self, descriptor: ColorLayout, records: Records) -> Vectors:
         return np.ascontiguousarray(records["codes"])
 
     def measure(
-        self, descriptor: "ColorLayout", query: Vectors, vectors: Vectors, rows: Rows
+        self, descriptor: ColorLayout, query: Vectors, vectors: Vectors, rows: Rows
     ) -> Distances:
         distances = np.empty(len(rows))
         _scan(query, vectors, rows, descriptor.counts, _LEADING_WEIGHTS[self.weights], distances)
         return distances
 
-    def embedding(self, descriptor: "ColorLayout") -> Embedding:
+    def embedding(self, descriptor: ColorLayout) -> Embedding:
         """A sum of three roots is at least the root of the sum."""
         leading = zip(_LEADING_WEIGHTS[self.weights], descriptor.counts, strict=True)
         weights = np.concatenate([np.append(first, np.ones(count - 3)) for first, count in leading])
         return Embedding(lambda vectors: vectors * np.sqrt(weights, dtype=np.float32), norm=2)
 
-    def typical(self, descriptor: "ColorLayout") -> float:
+    def typical(self, descriptor: ColorLayout) -> float:
         return 60.0
 
 

@@ -40,13 +40,13 @@ _AMPLITUDE_CODES = np.array([0, 1, 26, 46, 81, 116, 256])
 class StructureMetric(L1Metric):
     """L1 on the 8-bit values, over 255."""
 
-    def vectors(self, descriptor: "ColorStructure", records: Records) -> Vectors:
+    def vectors(self, descriptor: ColorStructure, records: Records) -> Vectors:
         return np.ascontiguousarray(records["values"])
 
     def unit(self) -> float:
         return 1 / 255
 
-    def typical(self, descriptor: "ColorStructure") -> float:
+    def typical(self, descriptor: ColorStructure) -> float:
         return _TYPICAL[descriptor.bins]
 
 

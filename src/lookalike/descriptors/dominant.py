@@ -53,7 +53,7 @@ _RECORD = struct.Struct("<8H24H24sBB")
 class DominantColors(Description):
     """Up to eight colours with their shares, the largest first."""
 
-    descriptor: "DominantColor"
+    descriptor: DominantColor
 
     @property
     def colors(self) -> list[tuple[int, int, int]]:

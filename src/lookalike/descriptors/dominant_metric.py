@@ -53,7 +53,7 @@ class QuadraticMetric(Metric):
     alpha: float = option(1.2, between=(1, 1.5))
     match_coherency: bool = option(False)
 
-    def vectors(self, descriptor: "DominantColor", records: Records) -> Vectors:
+    def vectors(self, descriptor: DominantColor, records: Records) -> Vectors:
         if self.form == "variance" and not descriptor.variance:
             raise MissingDescriptorError(f"form=variance needs {descriptor.name}:variance=on")
         if self.match_coherency and not descriptor.coherency:
@@ -69,7 +69,7 @@ class QuadraticMetric(Metric):
         return np.hstack([*runs, records["coherency"][:, None]], dtype=np.float32)
 
     def measure(
-        self, descriptor: "DominantColor", query: Vectors, vectors: Vectors, rows: Rows
+        self, descriptor: DominantColor, query: Vectors, vectors: Vectors, rows: Rows
     ) -> Distances:
         distances = np.empty(len(rows))
         if self.form == "variance":
@@ -85,7 +85,7 @@ class QuadraticMetric(Metric):
             distances *= np.where(others * own > 0, factor, 1)
         return distances
 
-    def typical(self, descriptor: "DominantColor") -> float:
+    def typical(self, descriptor: DominantColor) -> float:
         return _TYPICAL[self.form][descriptor.name]
 
 

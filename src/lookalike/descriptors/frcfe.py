@@ -41,7 +41,7 @@ _SCORE = np.column_stack(
 class FixedColorMetric(QuadraticMetric):
     """Over fixed colours, the full form is Euclidean after one linear map."""
 
-    def embedding(self, descriptor: "FixedColors") -> Embedding | None:
+    def embedding(self, descriptor: FixedColors) -> Embedding | None:
         is_plain = self.form == "full" and not self.match_coherency and descriptor.bits >= 8
         return _embedding(self) if is_plain else None
 

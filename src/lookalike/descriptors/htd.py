@@ -45,11 +45,11 @@ class TextureMetric(Metric):
 
     rotation_invariant: bool = option(False)
 
-    def vectors(self, descriptor: "HomogeneousTexture", records: Records) -> Vectors:
+    def vectors(self, descriptor: HomogeneousTexture, records: Records) -> Vectors:
         return np.ascontiguousarray(records["codes"])
 
     def measure(
-        self, descriptor: "HomogeneousTexture", query: Vectors, vectors: Vectors, rows: Rows
+        self, descriptor: HomogeneousTexture, query: Vectors, vectors: Vectors, rows: Rows
     ) -> Distances:
         slopes, intercepts = _SLOPES[: len(query)], _INTERCEPTS[: len(query)]
         values = intercepts + slopes * query
@@ -64,11 +64,11 @@ class TextureMetric(Metric):
         _scan(turns, slopes, intercepts, vectors, rows, distances)
         return distances
 
-    def embedding(self, descriptor: "HomogeneousTexture") -> Embedding | None:
+    def embedding(self, descriptor: HomogeneousTexture) -> Embedding | None:
         slopes = _SLOPES[: descriptor.dtype.itemsize].astype(np.float32)
         return None if self.rotation_invariant else Embedding(lambda codes: codes * slopes, norm=1)
 
-    def typical(self, descriptor: "HomogeneousTexture") -> float:
+    def typical(self, descriptor: HomogeneousTexture) -> float:
         return 2.4 if descriptor.deviations else 1.2
 
 

@@ -82,13 +82,13 @@ _TYPICAL = {  # By the number of coefficients, and then in the order of _DISCARD
 class CoefficientMetric(L1Metric):
     """L1 on the signed coefficients."""
 
-    def vectors(self, descriptor: "ScalableColor", records: Records) -> Vectors:
+    def vectors(self, descriptor: ScalableColor, records: Records) -> Vectors:
         return np.ascontiguousarray(records["coefficients"])
 
     def unit(self) -> float:
         return 1.0
 
-    def typical(self, descriptor: "ScalableColor") -> float:
+    def typical(self, descriptor: ScalableColor) -> float:
         column = _DISCARDED_PLANES.index(descriptor.discarded_planes)
         return _TYPICAL[descriptor.coefficients][column]
 

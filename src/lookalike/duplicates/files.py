@@ -67,7 +67,7 @@ def have_same_bytes(first: Entry, second: Entry) -> bool:
     """Whether two files, read now, are equal byte for byte."""
     try:
         return all(one == other for one, other in zip(_chunks(first), _chunks(second), strict=True))
-    except (ImageError, ValueError):
+    except ImageError, ValueError:
         return False
 
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeAlias
 
 from lookalike.errors import FormatError, UsageError
 from lookalike.evaluation.labels import read_labels
@@ -13,7 +12,7 @@ from lookalike.evaluation.truth import RULES, Truth
 from lookalike.images.sources import PathLike
 from lookalike.search.filters import real_path
 
-TruthSource: TypeAlias = PathLike | Mapping[str, object]
+type TruthSource = PathLike | Mapping[str, object]
 """``"folders"``, ``"hundreds"``, the path of a CSV or qrels file, or labels by picture name."""
 
 _MOST_BYTES = 1 << 28

@@ -35,7 +35,7 @@ class Truth:
     @classmethod
     def of_sets(
         cls, source: str, pictures: Pictures, sets: Iterable[tuple[int, str, Numbers]]
-    ) -> "Truth":
+    ) -> Truth:
         """From each query's number, class and relevant pictures."""
         questions = [
             Question(query, label, members, len(pictures.others(members, query)))
@@ -45,7 +45,7 @@ class Truth:
         return cls(source, [question for question in questions if question.ng], lonely)
 
     @classmethod
-    def of_labels(cls, source: str, pictures: Pictures, labels: Mapping[int, str]) -> "Truth":
+    def of_labels(cls, source: str, pictures: Pictures, labels: Mapping[int, str]) -> Truth:
         """Pictures with one label are relevant to each other. Those without are distractors."""
         classes = _grouped((number, label) for number, label in labels.items() if label)
         sets = (

@@ -2,15 +2,13 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lookalike.descriptors import REGISTRY, Descriptor, stored_descriptor
 from lookalike.descriptors.base import Records
 from lookalike.store.catalogue import Catalogue, Entry
-
-Item = TypeVar("Item")
 
 _BATCH_SIZE = 512
 
@@ -39,7 +37,7 @@ class Batch(NamedTuple):
         return zip(self.entries, found, strict=True)
 
 
-def batched(items: Iterable[Item]) -> Iterator[list[Item]]:
+def batched[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     """The items, in lists of a size that is worth a query."""
     remaining = iter(items)
     while batch := list(itertools.islice(remaining, _BATCH_SIZE)):

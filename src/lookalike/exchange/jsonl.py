@@ -119,7 +119,7 @@ def _facts(line: dict[str, Any]) -> Facts:
     try:
         # As in EXIF, the time is the camera's own, without a zone.
         moment = None if taken is None else datetime.fromisoformat(taken).replace(tzinfo=None)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise FormatError(f"taken holds {taken!r:.40}: write it as 2024-05-31T18:00:00") from None
     return Facts(_side(line, "width"), _side(line, "height"), format_, moment)
 

@@ -83,7 +83,7 @@ def _scaled_grey(image: Image.Image) -> Image.Image:
 
 
 @lru_cache(maxsize=16)
-def _transform_to_srgb(profile: bytes, mode: str) -> "ImageCmsTransform | None":
+def _transform_to_srgb(profile: bytes, mode: str) -> ImageCmsTransform | None:
     """None for a profile that is sRGB already, or that a viewer would ignore as unusable."""
     from PIL import ImageCms
 

@@ -84,7 +84,7 @@ def decode(stream: BinaryIO, bound: int | None = None, *, keep_alpha: bool = Fal
             return _decode_raw(stream, bound)
         with open_image(stream, format_) as image:
             return from_pillow(image, bound, format_.name, keep_alpha=keep_alpha)
-    except (LookalikeError, MemoryError):
+    except LookalikeError, MemoryError:
         raise
     except Image.DecompressionBombError as error:
         raise ImageError(f"more than the limit of {MAX_PIXELS:,} pixels") from error

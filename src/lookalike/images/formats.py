@@ -26,16 +26,13 @@ class Format:
     """Importing it makes the format readable."""
     bytes_a_pixel: int = 12
     """The memory that decoding takes."""
-    extra: str = ""
-    """The extra that installs `module`, if the base install lacks it."""
+    package: str = ""
+    """The package that has `module`, if the base install lacks it."""
 
     @property
-    def missing_extra(self) -> str:
-        """Why a file was skipped, if the extra is not installed."""
-        return (
-            f"{self.name.upper()} files need the extra `{self.extra}`:"
-            f" pip install 'lookalike[{self.extra}]'"
-        )
+    def missing_package(self) -> str:
+        """Why a file was skipped, if its package is not installed."""
+        return f"{self.name.upper()} files need one more package: pip install {self.package}"
 
 
 RAW = Format(
@@ -48,7 +45,7 @@ RAW = Format(
     rb"|\0MRM|FOVb",
     "",
     "rawpy",
-    extra="raw",
+    package="rawpy",
 )
 """Many RAW files start as a TIFF does, and only their tags tell them apart."""
 
@@ -77,7 +74,15 @@ FORMATS = (
         "pillow_heif.HeifImagePlugin",
         20,
     ),
-    Format("jxl", ("jxl",), rb"\xff\x0a|\0\0\0\x0cJXL \r\n", "JXL", "pillow_jxl", 32, extra="jxl"),
+    Format(
+        "jxl",
+        ("jxl",),
+        rb"\xff\x0a|\0\0\0\x0cJXL \r\n",
+        "JXL",
+        "pillow_jxl",
+        32,
+        package="pillow-jxl-plugin",
+    ),
     Format(
         "jp2",
         ("jp2", "j2k"),
@@ -122,15 +127,15 @@ def load_plugin(format_: Format) -> None:
     try:
         importlib.import_module(format_.module)
     except ModuleNotFoundError as error:
-        if not format_.extra:
+        if not format_.package:
             raise
-        raise ImageError(format_.missing_extra) from error
+        raise ImageError(format_.missing_package) from error
 
 
 def outgrown_reasons() -> set[str]:
-    """The reasons for skipping a file that no longer hold, because the extra is there now."""
+    """The reasons for skipping a file that no longer hold, because the package is there now."""
     return {
-        format_.missing_extra
+        format_.missing_package
         for format_ in FORMATS
-        if format_.extra and importlib.util.find_spec(format_.module)
+        if format_.package and importlib.util.find_spec(format_.module)
     }

@@ -85,7 +85,7 @@ def _control_group_caps(system: Path) -> Iterator[Path]:
 def _first_number(path: Path) -> int | None:
     try:
         return int(path.read_bytes().partition(b" ")[0])
-    except (OSError, ValueError):  # No such cap, or the word "max".
+    except OSError, ValueError:  # No such cap, or the word "max".
         return None
 
 

@@ -18,8 +18,6 @@ from lookalike.images.limits import room_for
 warnings.filterwarnings("ignore", module=r"PIL\.|pillow_(heif|jxl)", append=True)
 logging.getLogger("PIL").addHandler(logging.NullHandler())
 
-_GREY_STEPS = {"L;2": 85, "L;4": 17}
-
 
 def open_image(stream: BinaryIO, format_: Format) -> AbstractContextManager[Image.Image]:
     """The first frame, with the memory for decoding it held."""
@@ -40,9 +38,7 @@ def _open_png(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
     """Pillow scales samples to 8 bits, but not the one colour that stands for transparent."""
     with _open_plain(stream, format_) as image:
         key, layout = image.info.get("transparency"), image.tile[0].args  # type: ignore[attr-defined]
-        if key in range(_GREY_STEPS.get(layout, 0)):  # Before Pillow 13.1.
-            image.info["transparency"] *= _GREY_STEPS[layout]
-        elif key is not None and layout == "RGB;16B":
+        if key is not None and layout == "RGB;16B":
             is_shown = (np.asarray(image) != [part >> 8 for part in key]).any(axis=2)
             with Image.open(stream, formats=["PNG"]) as low_bytes:
                 low_bytes.tile = [tile._replace(args="RGB;16L") for tile in low_bytes.tile]

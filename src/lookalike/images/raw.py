@@ -52,7 +52,7 @@ def _preview(raw: rawpy.RawPy, bound: int | None, least_side: int) -> Image.Imag
             image = Image.fromarray(data)
         else:
             image = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
-    except (rawpy.LibRawNonFatalError, SyntaxError):  # There is none, or it is no JPEG.
+    except rawpy.LibRawNonFatalError, SyntaxError:  # There is none, or it is no JPEG.
         return None
     if max(image.size) < least_side:
         return None

@@ -5,7 +5,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, TypeAlias, cast
+from typing import BinaryIO, cast
 
 import numpy as np
 import xxhash
@@ -17,8 +17,8 @@ from lookalike.images.decode import Facts, Picture, decode, fitted, from_pillow
 from lookalike.images.formats import HEAD_BYTES, sniff
 from lookalike.images.limits import check_size
 
-PathLike: TypeAlias = str | os.PathLike[str]
-ImageSource: TypeAlias = PathLike | bytes | Image.Image | NDArray[np.uint8]
+type PathLike = str | os.PathLike[str]
+type ImageSource = PathLike | bytes | Image.Image | NDArray[np.uint8]
 
 NO_MEMORY = "there is not enough memory to decode it"
 

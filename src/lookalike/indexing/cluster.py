@@ -82,14 +82,14 @@ class Cluster:
         stored: dict[bytes, set[Versioned]],
         *,
         is_suspect: bool,
-    ) -> "Future[_Answer]":
+    ) -> Future[_Answer]:
         paths = [job.path for job in jobs]
         task = partial(describe_batch, _edition(recipe), paths, recipe, stored, is_suspect)
         future: Future[_Answer] = self._client.submit(task, pure=False)
         return future
 
     def _collect(
-        self, jobs: list[Job], future: "Future[_Answer]", recipe: Recipe
+        self, jobs: list[Job], future: Future[_Answer], recipe: Recipe
     ) -> tuple[list[Job], list[Outcome]]:
         """Dask reruns a lost batch, and gives up on one that has killed several workers."""
         if (outcomes := self._outcomes(future, recipe)) is None:
@@ -99,7 +99,7 @@ class Cluster:
             ]
         return jobs, outcomes
 
-    def _outcomes(self, future: "Future[_Answer]", recipe: Recipe) -> list[Outcome] | None:
+    def _outcomes(self, future: Future[_Answer], recipe: Recipe) -> list[Outcome] | None:
         while True:
             try:
                 answer = future.result(timeout=_POLL_SECONDS)

@@ -3,19 +3,16 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from lookalike.store.database import Database
 from lookalike.store.editor import Editor
-
-Item = TypeVar("Item")
 
 _MOST_ITEMS = 4096
 _MOST_SECONDS = 0.25
 
 
 @contextmanager
-def committing(
+def committing[Item](
     database: Database, write: Callable[[Editor, list[Item]], None]
 ) -> Iterator[Callable[[list[Item]], None]]:
     """Yields a function that takes results. What it has taken is written even after an error."""

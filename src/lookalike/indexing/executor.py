@@ -15,7 +15,7 @@ from lookalike.indexing.worker import AlreadyStored, Outcome, Problem, describe_
 from lookalike.store.catalogue import Catalogue, Versioned
 from lookalike.store.database import Database
 
-Results = Generator[tuple[list[Job], list[Outcome]], None, None]
+Results = Generator[tuple[list[Job], list[Outcome]]]
 """Batches of jobs, each with its outcomes."""
 
 _BATCH_FILES = 32

@@ -143,9 +143,7 @@ def _executor(
     try:
         from lookalike.indexing.cluster import connected
     except ModuleNotFoundError as error:
-        raise LookalikeError(
-            "a cluster needs the extra `cluster`: pip install 'lookalike[cluster]'"
-        ) from error
+        raise LookalikeError("a cluster needs one more package: pip install distributed") from error
     return connected(cluster, progress)
 
 

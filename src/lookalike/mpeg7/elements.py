@@ -35,7 +35,7 @@ class Element:
     line: int
     attributes: dict[str, str]
     text: str = ""
-    children: list["Element"] = field(default_factory=list)
+    children: list[Element] = field(default_factory=list)
 
 
 def element_value(
@@ -100,7 +100,7 @@ def _read_note(note: str, kind: str) -> tuple[str, dict[str, Any]]:
         key = extras.pop("key")
         if TYPE_OF[key.partition(":")[0]] == kind:
             return key, extras
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         pass
     raise FormatError(f"the <?{NOTE} ...?> note does not fit this {kind}: remove it")
 

@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
     """A method's ranking, in which the examples' own pictures may stand like any other."""
 
     ranking: Ranking
-    counts: "ThresholdCounts | None" = None
+    counts: ThresholdCounts | None = None
 
 
 @dataclass(frozen=True)

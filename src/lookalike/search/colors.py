@@ -4,7 +4,6 @@ import math
 import numbers
 import re
 from collections.abc import Iterable, Mapping
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,7 @@ from lookalike.descriptors.palette import Palette
 from lookalike.errors import UsageError
 from lookalike.search.terms import Probe, Term
 
-Colors: TypeAlias = Mapping[str, float | None] | Iterable[str] | str
+type Colors = Mapping[str, float | None] | Iterable[str] | str
 """Shares from 0 to 1 by colour, or texts such as ``"#cc0000:30"`` with shares in percent."""
 
 

@@ -38,7 +38,7 @@ class Graph(NamedTuple):
     root_degrees: Floats
 
     @classmethod
-    def of(cls, vectors: NDArray[np.int16]) -> "Graph":
+    def of(cls, vectors: NDArray[np.int16]) -> Graph:
         """The graph of two or more `look` vectors."""
         shape = (len(vectors), min(_NEIGHBOURS, len(vectors) - 1))
         neighbours, squares = np.zeros(shape, np.int32), np.empty(shape, np.int32)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias, cast
+from typing import cast
 
 from lookalike._jit import frozen
 from lookalike.descriptors import Description, Descriptor, stored_descriptor
@@ -14,10 +14,10 @@ from lookalike.mpeg7.reading import XmlSource, from_xml, is_xml
 from lookalike.search.filters import real_path
 from lookalike.store.catalogue import NO_FOLDER, Catalogue, Entry
 
-Query: TypeAlias = ImageSource | Entry | Description | Sequence[Description]
+type Query = ImageSource | Entry | Description | Sequence[Description]
 """A picture in any form, an entry of the index or its name, or its descriptions, also as XML."""
 
-Region: TypeAlias = tuple[int, int, int, int]
+type Region = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels of the upright picture at full size."""
 
 
@@ -129,7 +129,7 @@ def _checked(region: Region, width: int, height: int) -> Region:
     """The part of a region that lies within the picture."""
     try:
         left, top, right, bottom = (max(0, round(edge)) for edge in region)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise UsageError(
             f"a region is (left, top, right, bottom) in pixels, not {region!r}"
         ) from None

@@ -48,7 +48,7 @@ class Filter:
             if self.orientation not in _ORIENTATIONS:
                 raise unknown("orientation", self.orientation, _ORIENTATIONS)
         first, last = _period(self.taken_from), _period(self.taken_until)
-        if first is not None and last is not None and first >= last + 1:
+        if first is not None and last is not None and first >= _after(last):
             raise UsageError(f"{self.taken_from} is after {self.taken_until}: swap the dates")
 
     def folder_path(self) -> bytes | None:
@@ -72,7 +72,7 @@ class Filter:
         if (first := _period(self.taken_from)) is not None:
             admitted &= column("taken") >= first.astype("M8[s]")
         if (last := _period(self.taken_until)) is not None:
-            admitted &= column("taken") < (last + 1).astype("M8[s]")
+            admitted &= column("taken") < _after(last).astype("M8[s]")
         return cast("NDArray[np.bool_]", admitted)
 
 
@@ -90,7 +90,7 @@ def _type_name(word: str) -> str:
 
 
 def _period(day: date | str | None) -> np.datetime64 | None:
-    """A year, month or day. Adding 1 to it gives the next one."""
+    """A year, month or day."""
     if day is None:
         return None
     if isinstance(day, date):
@@ -103,6 +103,12 @@ def _period(day: date | str | None) -> np.datetime64 | None:
         except ValueError:
             pass
     raise UsageError(f"{day!r} is not a date: write it as 2019, 2019-07 or 2019-07-14")
+
+
+def _after(period: np.datetime64) -> np.datetime64:
+    """The next year, month or day."""
+    step: Any = np.datetime_data(period.dtype)
+    return cast("np.datetime64", period + np.timedelta64(1, step))
 
 
 EVERYTHING = Filter()

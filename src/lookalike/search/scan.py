@@ -22,7 +22,7 @@ class Ranking(NamedTuple):
     positions: Positions
     distances: Distances
 
-    def first(self, count: int | None) -> "Ranking":
+    def first(self, count: int | None) -> Ranking:
         """The start of the ranking; all of it for None."""
         return Ranking(self.positions[:count], self.distances[:count])
 

@@ -44,7 +44,7 @@ class Tiles(NamedTuple):
     """The most that rounding has moved a picture, in codes."""
 
     @classmethod
-    def unpack(cls, record: NDArray[Any]) -> "Tiles | None":
+    def unpack(cls, record: NDArray[Any]) -> Tiles | None:
         """None if some picture has no point in the embedding."""
         return cls(*(record[name][0] for name in cls._fields)) if record["scale"][0] else None
 

@@ -236,7 +236,7 @@ def _load(path: Path, dtype: np.dtype[Any] | None) -> Array | None:
             content = memoryview(
                 file.readall() if is_small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             )
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     if content[:_CHECKSUM_BYTES] != _checksum(content[_CHECKSUM_BYTES:]):
         return None

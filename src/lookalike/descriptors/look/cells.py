@@ -15,8 +15,7 @@ Floats = NDArray[np.float32]
 Grids = tuple[Floats, Floats, Floats]
 """For each scale, from the finest: (channels, rows, columns)."""
 
-GRADIENTS = slice(0, 8)
-"""The gradient's strength in each of eight directions."""
+# Channels 0 to 7 are the gradient's strength in each of eight directions.
 COLORS = slice(8, 11)
 """Mean lightness, red against green, and yellow against blue, each from 0 to 1."""
 CONTRASTS = slice(11, 14)
