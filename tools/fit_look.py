@@ -8,13 +8,13 @@ value: raise `Look.version` with it.
 import numpy as np
 
 from benchmarks.labelled import labelled_sets
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
 from lookalike.descriptors.look.cells import cell_grids, working_planes
 from lookalike.descriptors.look.features import features, local_descriptions
 from lookalike.descriptors.look.fisher import Codebook
 from lookalike.descriptors.look.model import BLOCKS, MODEL_FILE
 from lookalike.images.decode import WORKING_SIZE
-from lookalike.images.sources import read_picture
+from lookalike.images.reading import read_picture
 
 CODEBOOK_SHAPES = {"surfaces": (64, 16), "patterns": (32, 28)}  # Words and dimensions.
 PLACES_A_PICTURE = 30

@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that importing the package, and `lookalike --help`, stay quick.
 _HOMES = {
-    "lookalike.describing": ["describe"],
+    "lookalike.indexing.describing": ["describe"],
     "lookalike.descriptors": ["Description", "distance"],
     "lookalike.duplicates.groups": ["Group", "Groups", "Member"],
     "lookalike.errors": [
@@ -20,11 +20,11 @@ _HOMES = {
     ],
     "lookalike.evaluation": ["evaluate"],
     "lookalike.exchange": ["export_descriptions", "import_descriptions"],
-    "lookalike.images.sources": ["load_image"],
+    "lookalike.images.reading": ["load_image"],
     "lookalike.index": ["Index"],
     "lookalike.indexing.report": ["Report"],
     "lookalike.mpeg7": ["from_xml", "to_xml"],
-    "lookalike.progress": ["Progress"],
+    "lookalike.common.progress": ["Progress"],
     "lookalike.search.filters": ["Filter"],
     "lookalike.search.hits": ["Hit", "Hits"],
     "lookalike.store.catalogue": ["Entry"],
@@ -32,7 +32,7 @@ _HOMES = {
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
 
 if TYPE_CHECKING:
-    from lookalike.describing import describe as describe
+    from lookalike.common.progress import Progress as Progress
     from lookalike.descriptors import Description as Description
     from lookalike.descriptors import distance as distance
     from lookalike.duplicates.groups import Group as Group
@@ -47,12 +47,12 @@ if TYPE_CHECKING:
     from lookalike.evaluation import evaluate as evaluate
     from lookalike.exchange import export_descriptions as export_descriptions
     from lookalike.exchange import import_descriptions as import_descriptions
-    from lookalike.images.sources import load_image as load_image
+    from lookalike.images.reading import load_image as load_image
     from lookalike.index import Index as Index
+    from lookalike.indexing.describing import describe as describe
     from lookalike.indexing.report import Report as Report
     from lookalike.mpeg7 import from_xml as from_xml
     from lookalike.mpeg7 import to_xml as to_xml
-    from lookalike.progress import Progress as Progress
     from lookalike.search.filters import Filter as Filter
     from lookalike.search.hits import Hit as Hit
     from lookalike.search.hits import Hits as Hits

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from lookalike.descriptors import _htd_tables, ehd, scd
-from lookalike.descriptors.frcfe import PALETTE
+from lookalike.descriptors.standard import _htd_tables, ehd, scd
+from lookalike.descriptors.standard.frcfe import PALETTE
 
 # Dominant colours
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lookalike import MissingDescriptorError, describe, distance
-from lookalike.descriptors import dominant
-from lookalike.descriptors.frcfe import PALETTE, nearest_fixed_colors
+from lookalike.descriptors.standard import dominant
+from lookalike.descriptors.standard.frcfe import PALETTE, nearest_fixed_colors
 from tests.descriptors import oracles
 from tests.descriptors.pictures import bands, every_color, flat, from_fields, patchwork, pictures
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from lookalike import describe, distance
 from lookalike.descriptors._hue import hmmd_bins, hsv_bins
-from lookalike.descriptors.cld import COEFFICIENT_COUNTS
+from lookalike.descriptors.standard.cld import COEFFICIENT_COUNTS
 from tests.descriptors import oracles
 from tests.descriptors.pictures import bands, every_color, flat, patchwork, pictures
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
 from lookalike.search.terms import parse_term
 
 LABELS = np.arange(1000) // 100

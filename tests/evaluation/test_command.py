@@ -79,7 +79,7 @@ def test_csv_holds_no_formula_and_keeps_its_numbers(evaluate, tmp_path):
     with path.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file, quoting=csv.QUOTE_NONNUMERIC))
     assert len(rows) == 32
-    assert {row["class"] for row in rows} == {"'=1+1", *ODD_LABELS[1:3], r"\x1b[2J\udcff"}
+    assert {row["class"] for row in rows} == {"'=1+1", *ODD_LABELS[1:3], r"\x1b[2J\xff"}
     assert {row["ng"] for row in rows} == {3}
 
 

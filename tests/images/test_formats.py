@@ -17,7 +17,7 @@ import lookalike
 from lookalike import load_image
 from lookalike.errors import ImageError
 from lookalike.images.jxl import read_header
-from lookalike.images.sources import read_picture, read_with_alpha
+from lookalike.images.reading import read_picture, read_with_alpha
 from tests.images.making import difference, dng, encoded, oriented, png, predicted_tiff, scene, tiff
 from tests.support import COMMAND
 

@@ -18,7 +18,7 @@ from PIL import Image
 from lookalike import load_image
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.limits import MemoryBudget, memory_allowance
-from lookalike.images.sources import read_picture
+from lookalike.images.reading import read_picture
 from tests.images.making import difference, encoded, png, scene, tiff
 from tests.support import require
 

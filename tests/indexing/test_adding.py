@@ -13,9 +13,9 @@ import pytest
 import lookalike
 from lookalike.errors import UsageError
 from lookalike.images.formats import load_plugin
-from lookalike.images.walk import Listing
 from lookalike.indexing import commits
 from lookalike.indexing.plan import Jobs
+from lookalike.sources.walk import Listing
 from lookalike.store.database import CACHE_MARK
 from tests.images.making import dng, encoded, scene
 from tests.indexing.permissions import with_modes

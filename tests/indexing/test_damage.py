@@ -96,7 +96,7 @@ def test_read_only_index_can_be_searched(indexed, photos, tmp_path, left_out):
 
 KERNEL = """
 import logging
-from lookalike._jit import kernel
+from lookalike.kernels import kernel
 
 @kernel
 def double(number):

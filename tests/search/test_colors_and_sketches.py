@@ -10,7 +10,7 @@ from PIL import Image, ImageColor
 
 import lookalike
 from benchmarks.asking import FLOWER_COLORS, flower_precisions, sketch_ranks
-from lookalike.search.colors import parse_colors
+from lookalike.search.queries.colors import parse_colors
 
 
 def banded(**shares):

@@ -9,12 +9,12 @@ from PIL import Image
 import lookalike
 from benchmarks.asking import feedback_precisions
 from benchmarks.labelled import labelled_sets
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
 from lookalike.descriptors.look.cells import cell_grids, working_planes
 from lookalike.descriptors.look.fisher import fisher_vector
 from lookalike.descriptors.look.model import BLOCKS, Model
+from lookalike.nearest.diffusion import Graph
 from lookalike.search import combined
-from lookalike.search.diffusion import Graph
 
 
 def vector(pixels):

@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lookalike
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
 from lookalike.descriptors import parse_descriptor
 from lookalike.images.decode import Facts
 from lookalike.indexing.named import put_named
 from lookalike.search import combined, pruning, scan
-from lookalike.search.colors import color_probe, parse_colors
+from lookalike.search.queries.colors import color_probe, parse_colors
 from lookalike.store import segments
 from lookalike.store.editor import PictureRow
 

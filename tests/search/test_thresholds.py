@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lookalike
-from lookalike.descriptors.ehd import _LEVELS
+from lookalike.descriptors.standard.ehd import _LEVELS
 
 
 def match_ratio(pixels):

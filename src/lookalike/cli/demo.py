@@ -19,7 +19,6 @@ def demo(
 ) -> None:
     """Draw a small collection, index it and open it in the web page."""
     from lookalike.demo import prepare
-    from lookalike.sheet import save_sheet
 
     with progress_shown() as progress:
         index, query = prepare(progress)
@@ -29,7 +28,7 @@ def demo(
         show_hits(hits)
         if no_serve:
             sheet = index.path.parent / "sheet.png"
-            save_sheet(hits, sheet, query=query)
+            hits.save_sheet(sheet, query=query)
             say(f"See them in {sheet}. Then try your own: lookalike search PICTURE --in FOLDER")
         else:
             say("To try your own pictures afterwards: lookalike serve FOLDER")

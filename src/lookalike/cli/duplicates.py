@@ -11,8 +11,9 @@ import typer
 import lookalike
 from lookalike.cli.indexing import refresh
 from lookalike.cli.options import AsJson, IndexFolder
-from lookalike.cli.output import counted, printable, say, show_json, show_paths, show_table
+from lookalike.cli.output import counted, say, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
+from lookalike.common.text import printable
 from lookalike.errors import LookalikeError, UsageError
 
 if TYPE_CHECKING:

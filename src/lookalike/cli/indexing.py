@@ -9,7 +9,7 @@ import lookalike
 from lookalike.cli.options import AsJson, IndexFolder, Workers
 from lookalike.cli.output import counted, say, show, show_json
 from lookalike.cli.progress import progress_shown
-from lookalike.progress import ProgressCallback
+from lookalike.common.progress import ProgressCallback
 
 if TYPE_CHECKING:
     from lookalike import Report

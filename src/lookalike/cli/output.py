@@ -2,19 +2,10 @@
 
 import json
 import os
-import re
 import sys
 from collections.abc import Iterable, Sequence
 
-# Control characters, marks that reorder text, and the stand-ins for bytes that are not UTF-8.
-_CONTROLS = "\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
-_UNPRINTABLE = re.compile(f"[{_CONTROLS}\ud800-\udfff]")
-_BREAKS_A_LIST = re.compile(f"[{_CONTROLS}]")
-
-
-def printable(text: str) -> str:
-    """Text that is safe on a terminal and stays on one line."""
-    return _UNPRINTABLE.sub(_escape, text)
+from lookalike.common.text import on_one_line, printable
 
 
 def say(message: str) -> None:
@@ -37,7 +28,7 @@ def show_paths(paths: Iterable[str], *, null: bool = False) -> None:
     """Print paths for another program: one a line, or byte for byte with a NUL after each."""
     sys.stdout.flush()
     for path in paths:
-        record = f"{path}\0" if null else _BREAKS_A_LIST.sub(_escape, path) + "\n"
+        record = f"{path}\0" if null else on_one_line(path) + "\n"
         sys.stdout.buffer.write(os.fsencode(record))
 
 
@@ -56,7 +47,3 @@ def show_table(
 def counted(count: int, noun: str) -> str:
     """A count with its noun, as in "1 picture" and "2,000 pictures"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _escape(match: re.Match[str]) -> str:
-    return ascii(match[0])[1:-1].replace("\\udc", "\\x")

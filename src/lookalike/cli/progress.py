@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from lookalike.cli.output import say
-from lookalike.progress import Progress, ProgressCallback
+from lookalike.common.progress import Progress, ProgressCallback
 
 if TYPE_CHECKING:
     import rich.progress

@@ -13,8 +13,8 @@ from lookalike.cli.indexing import refresh
 from lookalike.cli.options import AsJson, IndexFolder
 from lookalike.cli.output import counted, say, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
+from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.errors import LookalikeError, MissingDescriptorError, UsageError
-from lookalike.progress import Progress, ProgressCallback
 
 if TYPE_CHECKING:
     from lookalike import Hits, Index
@@ -131,9 +131,7 @@ def search(
                 " or run `lookalike index FOLDER` first"
             )
     if sheet is not None:
-        from lookalike.sheet import save_sheet
-
-        save_sheet(hits, sheet, query=image or sketch)
+        hits.save_sheet(sheet, query=image or sketch)
     _say_notes(hits)
     if as_json:
         fields = ("path", "distance", "similarity", "parts")

@@ -6,10 +6,11 @@ from pathlib import Path
 import platformdirs
 from PIL import Image, ImageOps
 
-from lookalike._threads import map_batches, worker_count
+from lookalike.common.progress import Progress, ProgressCallback, silent
+from lookalike.common.threads import map_batches, worker_count
+from lookalike.common.writing import drafting
 from lookalike.demo.scenes import SCENES, draw_scene
 from lookalike.index import Index
-from lookalike.progress import Progress, ProgressCallback, silent
 from lookalike.store.database import CACHE_MARK
 
 _OF_EACH_SCENE = 16
@@ -33,10 +34,9 @@ def prepare(progress: ProgressCallback = silent) -> tuple[Index, Path]:
     def draw(subject: tuple[str, int, str]) -> None:
         path = pictures / "{}-{:02}{}.jpg".format(*subject)
         if not path.exists():
-            draft = home / path.name
             picture = draw_scene(*subject[:2])
-            (_EDITS[subject](picture) if subject in _EDITS else picture).save(draft, quality=90)
-            draft.replace(path)
+            with drafting(path) as draft:
+                _EDITS.get(subject, Image.Image.copy)(picture).save(draft, "JPEG", quality=90)
 
     subjects = [(scene, number, "") for scene in SCENES for number in range(_OF_EACH_SCENE)]
     subjects += _EDITS

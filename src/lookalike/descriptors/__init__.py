@@ -3,19 +3,19 @@
 from functools import cache
 from typing import Any
 
-from lookalike._options import refuse_leftovers, split_options, unknown
+from lookalike.common.options import refuse_leftovers, split_options, unknown
 from lookalike.descriptors.base import Description, Descriptor, Metric
-from lookalike.descriptors.cld import ColorLayout
-from lookalike.descriptors.csd import ColorStructure
-from lookalike.descriptors.ehd import EdgeHistogram
-from lookalike.descriptors.frcfe import FixedColors
-from lookalike.descriptors.gla import LloydColors
 from lookalike.descriptors.grid import Grid
-from lookalike.descriptors.htd import HomogeneousTexture
 from lookalike.descriptors.look import Look
 from lookalike.descriptors.miniature import Miniature
 from lookalike.descriptors.palette import Palette
-from lookalike.descriptors.scd import ScalableColor
+from lookalike.descriptors.standard.cld import ColorLayout
+from lookalike.descriptors.standard.csd import ColorStructure
+from lookalike.descriptors.standard.ehd import EdgeHistogram
+from lookalike.descriptors.standard.frcfe import FixedColors
+from lookalike.descriptors.standard.gla import LloydColors
+from lookalike.descriptors.standard.htd import HomogeneousTexture
+from lookalike.descriptors.standard.scd import ScalableColor
 from lookalike.errors import UsageError
 
 __all__ = [

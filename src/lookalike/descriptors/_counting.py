@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import kernel
+from lookalike.kernels import kernel
 
 
 @kernel

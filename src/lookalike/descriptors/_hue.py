@@ -6,7 +6,7 @@ Quotients are taken in float32, which vectorises. Their floors are exact at thes
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import helper, kernel
+from lookalike.kernels import helper, kernel
 
 HMMD_SUBSPACES = (
     (0, 1, 32, 224),

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from lookalike._jit import kernel
-from lookalike._prefetch import prefetch_row
 from lookalike.descriptors.base import Distances, Embedding, Metric, Rows, Vectors
+from lookalike.kernels import kernel
+from lookalike.kernels.prefetch import prefetch_row
 
 
 @dataclass(frozen=True, kw_only=True)

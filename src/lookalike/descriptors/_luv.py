@@ -8,7 +8,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, helper, kernel
+from lookalike.common.arrays import frozen
+from lookalike.kernels import helper, kernel
 
 Floats = NDArray[np.float64]
 

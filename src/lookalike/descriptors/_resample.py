@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, kernel
+from lookalike.common.arrays import frozen
 from lookalike.descriptors.base import Pixels, scanlines
+from lookalike.kernels import kernel
 
 _MOST_ROWS = 2**31 // 255  # Sums down a column have 32 bits. Those along a row have 64.
 

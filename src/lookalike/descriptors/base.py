@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen
-from lookalike._options import Options
+from lookalike.common.arrays import frozen
+from lookalike.common.options import Options
 from lookalike.errors import FormatError, UsageError
 
 Pixels = NDArray[np.uint8]

@@ -7,19 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, helper, rounding_kernel
-from lookalike._lanes import (
-    add,
-    add_up,
-    greater,
-    lesser,
-    load,
-    multiply,
-    spread,
-    square_root,
-    subtract,
-)
-from lookalike._prefetch import prefetch_row
+from lookalike.common.arrays import frozen
 from lookalike.descriptors._luv import GREY_BYTE
 from lookalike.descriptors.base import Descriptor, Distances, Metric, Records, Rows, Vectors
 from lookalike.descriptors.palette import (
@@ -31,6 +19,19 @@ from lookalike.descriptors.palette import (
     Palette,
     PaletteMetric,
 )
+from lookalike.kernels import helper, rounding_kernel
+from lookalike.kernels.lanes import (
+    add,
+    add_up,
+    greater,
+    lesser,
+    load,
+    multiply,
+    spread,
+    square_root,
+    subtract,
+)
+from lookalike.kernels.prefetch import prefetch_row
 
 MOST_COLORS = 8
 

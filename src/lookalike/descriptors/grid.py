@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, kernel
+from lookalike.common.arrays import frozen
 from lookalike.descriptors._luv import to_squeezed_bytes
 from lookalike.descriptors._resample import planes_of_size
 from lookalike.descriptors.base import (
@@ -23,6 +23,7 @@ from lookalike.descriptors.base import (
     integers,
 )
 from lookalike.errors import UsageError
+from lookalike.kernels import kernel
 
 SIDE = 8
 _CELLS = SIDE * SIDE

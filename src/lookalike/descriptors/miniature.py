@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, helper, kernel
+from lookalike.common.arrays import frozen
 from lookalike.descriptors._l1 import L1Metric
 from lookalike.descriptors._resample import planes_of_size
 from lookalike.descriptors.base import (
@@ -24,6 +24,7 @@ from lookalike.descriptors.base import (
     integers,
 )
 from lookalike.errors import FormatError
+from lookalike.kernels import helper, kernel
 
 SUBJECT_CELLS, SCENE_CELLS, COLOR_CELLS = 24, 9, 3
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)

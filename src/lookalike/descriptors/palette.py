@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, helper, kernel, rounding_kernel
+from lookalike.common.arrays import frozen
 from lookalike.descriptors._hue import hmmd_bins
 from lookalike.descriptors._luv import SRGB, to_squeezed_bytes
 from lookalike.descriptors.base import (
@@ -21,6 +21,7 @@ from lookalike.descriptors.base import (
     Vectors,
     integers,
 )
+from lookalike.kernels import helper, kernel, rounding_kernel
 
 Floats = NDArray[np.float32]
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, helper, kernel
+from lookalike.common.arrays import frozen
 from lookalike.duplicates import geometry
 from lookalike.duplicates.geometry import Placements
+from lookalike.kernels import helper, kernel
 
 Greys = NDArray[np.float32]
 

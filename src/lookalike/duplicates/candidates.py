@@ -14,12 +14,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, helper, kernel
-from lookalike._lanes import add, bits_below, load, pair_products, spread, store, widened
+from lookalike.common.arrays import frozen
 from lookalike.descriptors.base import Records
 from lookalike.descriptors.miniature import SCENE_CELLS, SUBJECT_CELLS, cosines
 from lookalike.duplicates import geometry
 from lookalike.duplicates.geometry import Placements
+from lookalike.kernels import helper, kernel
+from lookalike.kernels.lanes import add, bits_below, load, pair_products, spread, store, widened
 
 Numbers = NDArray[np.intp]
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.duplicates.files import Copy, has_indexed_content, have_same_bytes
 from lookalike.duplicates.rules import ranking_named
 from lookalike.duplicates.scope import Copies, Pictures, Scope
-from lookalike.progress import Progress, ProgressCallback
 from lookalike.store.catalogue import Entry
 from lookalike.store.decisions import Verdicts, extra_marks
 from lookalike.store.snapshot import Snapshot

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from lookalike.errors import ImageError
-from lookalike.images.sources import content_hash, open_source
+from lookalike.images.reading import open_source
+from lookalike.sources.files import content_hash
 from lookalike.store.catalogue import Catalogue, Entry
 from lookalike.store.decisions import indexed_stamp
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.duplicates import geometry
 from lookalike.duplicates.files import Copy
 from lookalike.duplicates.grouping import Grouper, Match, base_names
@@ -22,7 +23,6 @@ from lookalike.duplicates.groups import (
 from lookalike.duplicates.links import Miniatures, find_links
 from lookalike.duplicates.rules import Ranking, Strictness, ranking_named, strictness_named
 from lookalike.duplicates.scope import Pictures, Scope
-from lookalike.progress import Progress, ProgressCallback
 from lookalike.store.decisions import Verdicts, extra_marks
 from lookalike.store.snapshot import Snapshot
 

@@ -12,7 +12,7 @@ from lookalike.duplicates.detail import mismatch, smoothed
 from lookalike.duplicates.geometry import Placements
 from lookalike.duplicates.rules import Strictness
 from lookalike.errors import ImageError
-from lookalike.images.sources import read_picture
+from lookalike.images.reading import read_picture
 from lookalike.store.catalogue import Entry
 
 _PHOTO_CELLS, _PRINT_CELLS = 96, 640

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._threads import map_batches, worker_count
+from lookalike.common.progress import Progress, ProgressCallback
+from lookalike.common.threads import map_batches, worker_count
 from lookalike.descriptors.base import Records
 from lookalike.descriptors.miniature import DTYPE, Miniature
 from lookalike.duplicates import geometry
@@ -15,7 +16,6 @@ from lookalike.duplicates.geometry import Placements
 from lookalike.duplicates.rules import Strictness
 from lookalike.duplicates.scope import Pictures
 from lookalike.errors import MissingDescriptorError
-from lookalike.progress import Progress, ProgressCallback
 from lookalike.search.collection import Part
 
 LINK = np.dtype([("first", "i4"), ("second", "i4"), ("evidence", EVIDENCE)])

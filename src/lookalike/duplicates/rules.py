@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from lookalike._options import unknown
+from lookalike.common.options import unknown
 from lookalike.store.catalogue import Entry
 
 

@@ -8,13 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.common.paths import PathLike, is_within, real_path
 from lookalike.duplicates.files import Copy, Disk
 from lookalike.duplicates.rules import Ranking
 from lookalike.errors import UsageError
-from lookalike.images.sources import PathLike
-from lookalike.images.walk import is_within
 from lookalike.search.collection import Collection
-from lookalike.search.filters import EVERYTHING, Filter, real_path
+from lookalike.search.filters import EVERYTHING, Filter
 from lookalike.store.catalogue import Entry
 from lookalike.store.snapshot import Snapshot
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from lookalike.common.paths import PathLike
+from lookalike.common.progress import ProgressCallback
 from lookalike.evaluation.reading import truth_file
 from lookalike.evaluation.results import Evaluation
 from lookalike.evaluation.running import evaluate
 from lookalike.evaluation.tables import Table, with_interval
-from lookalike.images.sources import PathLike
-from lookalike.progress import ProgressCallback
 
 COLOR_GROUPS = Path(__file__).with_name("wang-colour-groups.csv")
 """Wang's flowers and buses by colour, and its dinosaurs. The groups are model-labelled."""

@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -11,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.common.text import folded
 from lookalike.errors import FormatError
 from lookalike.indexing.report import Skipped
 from lookalike.store.catalogue import Entry
@@ -48,9 +48,9 @@ class Pictures:
         path = posixpath.normpath(name.replace("\\", "/"))
         _, is_inside, inner = f"/{path}".partition(f"/{os.path.basename(self.folder)}/")
         paths = [name, path, self._relative(path), *([inner] if is_inside else [])]
-        for spell in (str, _folded, _without_extension, _file_name, _stem):
+        for spell in (str, folded, _without_extension, _file_name, _stem):
             for each in paths:
-                if found := self._lookup(spell).get(each if spell is str else _folded(each)):
+                if found := self._lookup(spell).get(each if spell is str else folded(each)):
                     return found
         if os.path.isabs(name) and os.path.exists(name):
             return self._lookup(str).get(self._relative(os.path.realpath(name)), [])
@@ -98,16 +98,12 @@ def natural(text: str) -> tuple[str, str]:
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), text), text
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def _without_extension(name: str) -> str:
-    return posixpath.splitext(_folded(name))[0]
+    return posixpath.splitext(folded(name))[0]
 
 
 def _file_name(name: str) -> str:
-    return posixpath.basename(_folded(name))
+    return posixpath.basename(folded(name))
 
 
 def _stem(name: str) -> str:

@@ -9,7 +9,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lookalike.evaluation.files import legible
+from lookalike.common.text import printable
 from lookalike.evaluation.measures import RECALL_LEVELS
 from lookalike.evaluation.results import Evaluation
 from lookalike.evaluation.tables import SET_MEASURES
@@ -47,7 +47,7 @@ def class_bars(evaluation: Evaluation) -> bytes:
             means = [values[queries].mean() for queries in classes.values()]
             axes.bar(places - 0.4 + (number + 0.5) * width, means, width, color=color, label=method)
         _dress(axes, title)
-    labels = [legible(label)[-_LONGEST_LABEL:] for label in classes]
+    labels = [printable(label)[-_LONGEST_LABEL:] for label in classes]
     panels[-1].set_xticks(
         places, labels, rotation=35, ha="right", rotation_mode="anchor", parse_math=False
     )

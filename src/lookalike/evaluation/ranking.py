@@ -12,9 +12,9 @@ from lookalike.evaluation.pictures import Numbers, Pictures
 from lookalike.index import Index
 from lookalike.search import engine
 from lookalike.search.collection import Collection, Positions
-from lookalike.search.example import resolve
 from lookalike.search.filters import EVERYTHING
 from lookalike.search.methods import Method
+from lookalike.search.queries.example import resolve
 
 _TIMED_QUERIES = 100
 

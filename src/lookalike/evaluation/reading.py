@@ -4,13 +4,12 @@ import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from lookalike.common.paths import PathLike, real_path
 from lookalike.errors import FormatError, UsageError
 from lookalike.evaluation.labels import read_labels
 from lookalike.evaluation.pictures import Pictures
 from lookalike.evaluation.trec import is_qrels, read_qrels
 from lookalike.evaluation.truth import RULES, Truth
-from lookalike.images.sources import PathLike
-from lookalike.search.filters import real_path
 
 type TruthSource = PathLike | Mapping[str, object]
 """``"folders"``, ``"hundreds"``, the path of a CSV or qrels file, or labels by picture name."""

@@ -11,12 +11,13 @@ from lxml.html import HtmlElement, tostring
 from lxml.html.builder import E
 
 from lookalike import __version__
+from lookalike.common.paths import PathLike
+from lookalike.common.text import printable
 from lookalike.evaluation import plots
-from lookalike.evaluation.files import REPORT, legible, replacing
+from lookalike.evaluation.files import REPORT
 from lookalike.evaluation.results import Evaluation
 from lookalike.evaluation.tables import Table, class_table, overview, query_table, summary_tables
 from lookalike.figures import thumbnail
-from lookalike.images.sources import PathLike
 
 _EXTREMES = 3
 _THUMBNAIL_SIDE = 160
@@ -45,14 +46,14 @@ def save_report(
     for heading, evaluation in sections.items():
         main.append(E.section(*_section(heading, evaluation)))
     page = E.html(head, E.body(main), lang="en")
-    with replacing(path, REPORT) as file:
+    with REPORT.writing(path, text=True) as file:
         file.write(tostring(page, doctype="<!DOCTYPE html>", encoding="unicode"))
 
 
 def _section(heading: str, evaluation: Evaluation) -> Iterator[HtmlElement]:
     pictures = evaluation.pictures
-    yield E.h2(heading or legible(os.path.basename(pictures.folder)))
-    yield E.p(legible(overview(evaluation)))
+    yield E.h2(heading or printable(os.path.basename(pictures.folder)))
+    yield E.p(printable(overview(evaluation)))
     if pictures.skipped:
         yield E.p(f"Files left out because they could not be read: {len(pictures.skipped):,}.")
     for table in summary_tables(evaluation):
@@ -67,13 +68,13 @@ def _section(heading: str, evaluation: Evaluation) -> Iterator[HtmlElement]:
     yield E.p("A tick marks a relevant hit, and a cross any other.")
     for number, method in enumerate(evaluation.scores):
         state = {} if number else {"open": ""}
-        yield E.details(state, E.summary(legible(method)), *_extremes(evaluation, method))
+        yield E.details(state, E.summary(printable(method)), *_extremes(evaluation, method))
 
 
 def _table(table: Table, style: str = "") -> Iterator[HtmlElement]:
-    yield E.h3(legible(table.title))
-    headings = E.tr(*(E.th(legible(heading), scope="col") for heading in table.headings))
-    rows = (E.tr(*(E.td(legible(cell)) for cell in row)) for row in table.rows)
+    yield E.h3(printable(table.title))
+    headings = E.tr(*(E.th(printable(heading), scope="col") for heading in table.headings))
+    rows = (E.tr(*(E.td(printable(cell)) for cell in row)) for row in table.rows)
     yield E.div(
         {"class": f"table {style}", "tabindex": "0"}, E.table(E.thead(headings), E.tbody(*rows))
     )
@@ -93,7 +94,7 @@ def _extremes(evaluation: Evaluation, method: str) -> Iterator[HtmlElement]:
             query, label, members, _ = evaluation.truth.questions[place]
             yield E.h4(
                 f"{title}: NMRR {measures['anmrr'][place]:.3f},"
-                f" average precision {measures['map'][place]:.3f}, class {legible(label)}"
+                f" average precision {measures['map'][place]:.3f}, class {printable(label)}"
             )
             hits = (
                 _tile(evaluation, hit, "relevant" if hit in members else "other")
@@ -103,7 +104,7 @@ def _extremes(evaluation: Evaluation, method: str) -> Iterator[HtmlElement]:
 
 
 def _tile(evaluation: Evaluation, number: int, role: str) -> HtmlElement:
-    name, jpeg = legible(evaluation.pictures.names[number]), io.BytesIO()
+    name, jpeg = printable(evaluation.pictures.names[number]), io.BytesIO()
     thumbnail(evaluation.pictures.entries[number].path, _THUMBNAIL_SIDE).save(jpeg, "JPEG")
     picture = E.img(src=_data_url("image/jpeg", jpeg.getvalue()), alt=f"{role}: {name}")
     return E.figure({"class": role}, picture, E.figcaption(name))

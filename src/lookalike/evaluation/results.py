@@ -1,6 +1,5 @@
 """What an evaluation found: by method, by class and by query."""
 
-import csv
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -9,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._options import unknown
+from lookalike.common.options import unknown
+from lookalike.common.paths import PathLike
+from lookalike.common.text import printable, write_csv
 from lookalike.evaluation.bootstrap import Estimate, estimate_means
-from lookalike.evaluation.files import CSV, legible, replacing
+from lookalike.evaluation.files import CSV
 from lookalike.evaluation.measures import RECALL_LEVELS, relevance_rank
 from lookalike.evaluation.pictures import Numbers, Pictures
 from lookalike.evaluation.truth import Truth
-from lookalike.images.sources import PathLike
 
 Row = dict[str, Any]
 
@@ -99,11 +99,9 @@ class Evaluation:
     def save_csv(self, path: PathLike, by: str = "method") -> None:
         """Write `rows` for a spreadsheet. It replaces an earlier table, and no other file."""
         rows = self.rows(by)
-        columns = dict.fromkeys(column for row in rows for column in row)
-        with replacing(path, CSV) as file:
-            writer = csv.DictWriter(file, columns, quoting=csv.QUOTE_NONNUMERIC)
-            writer.writeheader()
-            writer.writerows({key: _inert(cell) for key, cell in row.items()} for row in rows)
+        columns = list(dict.fromkeys(column for row in rows for column in row))
+        with CSV.writing(path, text=True) as file:
+            write_csv(file, [columns, *([_cell(row.get(key)) for key in columns] for row in rows)])
 
     def save_report(self, path: PathLike) -> None:
         """Write one self-contained HTML page. It replaces an earlier report, and no other file."""
@@ -169,9 +167,5 @@ def _estimates(columns: dict[str, NDArray[np.float64]]) -> dict[str, Estimate]:
     return dict(zip(columns, estimate_means(np.column_stack(list(columns.values()))), strict=True))
 
 
-def _inert(cell: object) -> object:
-    """A cell that no spreadsheet takes for a formula."""
-    if not isinstance(cell, str):
-        return cell
-    text = legible(cell)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+def _cell(value: object) -> object:
+    return printable(value) if isinstance(value, str) else value

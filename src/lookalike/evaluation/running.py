@@ -11,11 +11,13 @@ import platformdirs
 import xxhash
 from numpy.typing import NDArray
 
-from lookalike._options import whole_number
-from lookalike._threads import map_batches, worker_count
+from lookalike.common.options import whole_number
+from lookalike.common.paths import PathLike, real_path
+from lookalike.common.progress import Progress, ProgressCallback, silent
+from lookalike.common.threads import map_batches, worker_count
 from lookalike.errors import UsageError
 from lookalike.evaluation import trec as trec_files
-from lookalike.evaluation.files import RUN, replacing
+from lookalike.evaluation.files import RUN
 from lookalike.evaluation.measures import interpolated_precisions, measure_query
 from lookalike.evaluation.pictures import Numbers, Pictures
 from lookalike.evaluation.ranking import Ranker
@@ -23,11 +25,8 @@ from lookalike.evaluation.reading import TruthSource, truth_file, truth_reader
 from lookalike.evaluation.results import LEADERS, Evaluation, Scores
 from lookalike.evaluation.truth import Question, Truth
 from lookalike.images.decode import WORKING_SIZE
-from lookalike.images.sources import PathLike
 from lookalike.index import Index
 from lookalike.indexing.report import Skipped
-from lookalike.progress import Progress, ProgressCallback, silent
-from lookalike.search.filters import real_path
 from lookalike.search.methods import DEFAULT_METHOD, Method, Threshold, parse_method
 
 _BATCH_QUERIES = 25
@@ -153,7 +152,7 @@ class _Scorer:
         ids = trec_files.identifiers(self._pictures) if run else []
         answers: list[_Answer] = []
         with closing(results), ExitStack() as stack:
-            file = stack.enter_context(replacing(run, RUN)) if run else None
+            file = stack.enter_context(RUN.writing(run, text=True)) if run else None
             for batch, answered in results:
                 for question, answer in zip(batch, answered, strict=True):
                     if file:

@@ -13,12 +13,11 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
+from lookalike.common.paths import PathLike, real_path
 from lookalike.errors import FormatError, UsageError
-from lookalike.evaluation.files import QRELS, RUN, check_output, replacing
+from lookalike.evaluation.files import QRELS, RUN, check_output
 from lookalike.evaluation.pictures import Numbers, Pictures
 from lookalike.evaluation.truth import Truth
-from lookalike.images.sources import PathLike
-from lookalike.search.filters import real_path
 
 DEPTH = 1000
 """TREC's custom for the length of a query's run."""
@@ -81,7 +80,7 @@ class TrecFolder:
         """Write the ground truth under the names that the runs use."""
         self._qrels.parent.mkdir(parents=True, exist_ok=True)
         ids = identifiers(pictures)
-        with replacing(self._qrels, QRELS) as file:
+        with QRELS.writing(self._qrels, text=True) as file:
             for query, _, members, _ in truth.questions:
                 relevant = pictures.others(members, query).tolist()
                 file.writelines(f"{ids[query]} 0 {ids[number]} 1\n" for number in relevant)

@@ -7,7 +7,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import IO, Any, BinaryIO
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib.format import write_array_header_1_0
@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 
 from lookalike.descriptors import Descriptor
 from lookalike.descriptors.base import Records
-from lookalike.descriptors.cld import ColorLayout
-from lookalike.descriptors.dominant import DominantColor
+from lookalike.descriptors.standard.cld import ColorLayout
+from lookalike.descriptors.standard.dominant import DominantColor
 from lookalike.exchange.batches import Batch
 
+ARCHIVE_MARK = b"Lookalike export. Arrays: "
 
-def write_arrays(file: BinaryIO, batches: Iterable[Batch], scratch: str | None) -> None:
+
+def write_arrays(file: IO[bytes], batches: Iterable[Batch], scratch: str | None) -> None:
     """An archive takes its members in turn, so they wait in files in the folder `scratch`."""
     with ExitStack() as stack:
         waiting: defaultdict[str, IO[bytes]] = defaultdict(
@@ -44,6 +46,7 @@ def write_arrays(file: BinaryIO, batches: Iterable[Batch], scratch: str | None) 
         for spool in waiting.values():
             spool.seek(0)
         with zipfile.ZipFile(file, "w") as archive:
+            archive.comment = ARCHIVE_MARK + b"%d" % (1 + len(widths))
             with _member(archive, "paths", f"<U{longest}", (count,)) as member:
                 for _ in range(batch_count):
                     member.write(np.load(waiting["paths"]).astype(f"<U{longest}").tobytes())

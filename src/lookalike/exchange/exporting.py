@@ -4,24 +4,22 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
-from lookalike._options import unknown
+from lookalike.common.options import unknown
+from lookalike.common.paths import PathLike, is_within, real_path
+from lookalike.common.progress import Progress, ProgressCallback, silent
 from lookalike.descriptors import Descriptor
 from lookalike.errors import LookalikeError, MissingDescriptorError, UsageError
 from lookalike.exchange.arrays import write_arrays
 from lookalike.exchange.batches import Batch, batched, read_batch, stored_descriptors
 from lookalike.exchange.jsonl import write_lines
-from lookalike.exchange.target import replacing
-from lookalike.images.formats import extension_of
-from lookalike.images.sources import PathLike
-from lookalike.images.walk import is_within
+from lookalike.exchange.target import EXPORT
+from lookalike.images.formats import extension_of, format_named
 from lookalike.index import Index
 from lookalike.indexing.recipe import DEFAULT, descriptor_keys
 from lookalike.mpeg7.values import TYPE_OF
 from lookalike.mpeg7.writing import HEAD, TAIL, picture_xml, refuse_unless_standard
-from lookalike.progress import Progress, ProgressCallback, silent
-from lookalike.search.filters import real_path
 from lookalike.store.catalogue import Catalogue
 
 _FORMATS = {"xml": "xml", "jsonl": "jsonl", "ndjson": "jsonl", "npz": "npz"}
@@ -74,7 +72,9 @@ def export_descriptions(
         batches = itertools.chain([first], batches)
         if isinstance(path, str | os.PathLike):
             target = os.fsdecode(real_path(path))
-            with replacing(target) as file:
+            if format_named(extension_of(target)):
+                raise UsageError(f"{target} is a picture's name: end it in .xml, .jsonl or .npz")
+            with EXPORT.writing(target) as file:
                 _write(file, format, batches, os.path.dirname(target))
         else:
             _write(path, format, batches, None)
@@ -138,7 +138,7 @@ def _batches(
     exported.descriptors = [kind.key for kind in descriptors if kind.key in written]
 
 
-def _write(file: BinaryIO, format: str, batches: Iterable[Batch], scratch: str | None) -> None:
+def _write(file: IO[bytes], format: str, batches: Iterable[Batch], scratch: str | None) -> None:
     if format == "npz":
         write_arrays(file, batches, scratch)
     elif format == "jsonl":

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from lookalike.common.paths import PathLike, reason_for
 from lookalike.descriptors import Description
 from lookalike.errors import FormatError, UsageError
 from lookalike.exchange.jsonl import read_lines
 from lookalike.images.decode import Facts
 from lookalike.images.formats import extension_of, sniff
-from lookalike.images.sources import PathLike, reason_for
 from lookalike.indexing.named import stored_name
 from lookalike.mpeg7.reading import is_xml, opened, read_stream
 from lookalike.mpeg7.values import Assumptions, Described

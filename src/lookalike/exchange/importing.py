@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 import xxhash
 
+from lookalike.common.paths import PathLike
+from lookalike.common.progress import Progress, ProgressCallback, silent
 from lookalike.errors import FormatError
 from lookalike.exchange.batches import batched
 from lookalike.exchange.files import Arrival, arrivals
 from lookalike.images.decode import Facts
-from lookalike.images.sources import PathLike
 from lookalike.index import Index
 from lookalike.indexing.named import put_named
 from lookalike.indexing.report import Report, Skipped
 from lookalike.mpeg7.values import MOST_VALUES, Assumptions, with_plain_forms
-from lookalike.progress import Progress, ProgressCallback, silent
 from lookalike.store.catalogue import Versioned
 from lookalike.store.editor import Editor, PictureRow
 

@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from lookalike.descriptors import REGISTRY, Description
 from lookalike.errors import FormatError
@@ -20,6 +20,8 @@ from lookalike.mpeg7.values import (
 )
 
 _MOST_LINE_BYTES = 1 << 22
+_FACTS = ["path", "width", "height", "format", "taken"]
+_VERDICTS = "not_duplicates"
 _TELLING_FIELDS = {
     "Value": "gla",
     "YDCCoeff": "cld",
@@ -38,7 +40,7 @@ _decode = json.JSONDecoder(
 ).decode
 
 
-def write_lines(file: BinaryIO, batches: Iterable[Batch]) -> None:
+def write_lines(file: IO[bytes], batches: Iterable[Batch]) -> None:
     """Write ASCII, in which a name's bytes that are not UTF-8 survive as escapes."""
     for batch in batches:
         for entry, records in batch.by_entry():
@@ -52,6 +54,23 @@ def write_lines(file: BinaryIO, batches: Iterable[Batch]) -> None:
             for kind, record in records:
                 line[kind.key] = kind.to_fields(record) | beyond_the_standard(kind, record)
             file.write(f"{_encode(line)}\n".encode())
+
+
+def is_our_line(text: bytes) -> bool:
+    """Whether a line is just as `write_lines` spells it, with no column of the user's own."""
+    try:
+        line = json.loads(text)
+    except ValueError, RecursionError:
+        return False
+    if not isinstance(line, dict) or _encode(line).encode() != text:
+        return False
+    keys = [key for key in line if key != _VERDICTS]
+    facts, descriptors = keys[: len(_FACTS)], keys[len(_FACTS) :]
+    return (
+        facts == _FACTS
+        and bool(descriptors)
+        and all(key.partition(":")[0] in REGISTRY for key in descriptors)
+    )
 
 
 def read_lines(

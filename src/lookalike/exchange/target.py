@@ -1,53 +1,27 @@
-"""The file that an export goes to: whole or not at all, and never over anything else."""
+"""The file that an export goes to, which replaces an earlier export and nothing else."""
 
-import contextlib
-import os
 import re
-import secrets
-import shutil
-from collections.abc import Iterator
+import zipfile
 from typing import BinaryIO
 
-from lookalike.errors import LookalikeError, UsageError
-from lookalike.images.formats import extension_of, format_named
-from lookalike.images.sources import reason_for
+from lookalike.common.writing import Output
+from lookalike.exchange.arrays import ARCHIVE_MARK
+from lookalike.exchange.jsonl import is_our_line
 
-_EARLIER_EXPORT = re.compile(
-    rb'\Z|<\?xml [^>]*>\s*<Mpeg7 .*<\?lookalike |\{"path":|PK\x03\x04.{26}paths\.npy', re.DOTALL
-)
-_HEAD_BYTES = 1 << 16
+_OUR_XML = re.compile(rb"<\?xml [^>]*>\s*<Mpeg7 .*<\?lookalike ", re.DOTALL)
+_HEAD_BYTES = 1 << 20
 
 
-@contextlib.contextmanager
-def replacing(path: str) -> Iterator[BinaryIO]:
-    """A draft that takes the place of `path` once the block has ended without an error."""
-    folder = os.path.dirname(path)
-    if not os.path.isdir(folder):
-        raise UsageError(f"there is no folder {folder} to export into: make it, or check the path")
-    draft = os.path.join(folder, f".lookalike-{secrets.token_hex(8)}.part")
-    try:
-        _refuse_unless_free(path)
-        with open(draft, "xb") as file:
-            with contextlib.suppress(OSError):
-                shutil.copymode(path, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        _refuse_unless_free(path)  # A long export leaves time for a file to appear.
-        os.replace(draft, path)
-    except OSError as error:
-        raise LookalikeError(f"cannot write {path}: {reason_for(error)}") from error
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)
+def _is_an_export(file: BinaryIO) -> bool:
+    head = file.read(_HEAD_BYTES)
+    if head.startswith(b"PK") and zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            return archive.comment == ARCHIVE_MARK + b"%d" % len(archive.namelist())
+    if head.startswith(b"{"):
+        # The user may have added to an export, and then at its end.
+        file.seek(max(0, file.seek(0, 2) - _HEAD_BYTES))
+        return is_our_line(head.splitlines()[0]) and is_our_line(file.read().splitlines()[-1])
+    return _OUR_XML.match(head) is not None
 
 
-def _refuse_unless_free(path: str) -> None:
-    if format_named(extension_of(path)):
-        raise UsageError(f"{path} is a picture's name: end it in .xml, .jsonl or .npz")
-    if os.path.isfile(path):
-        with open(path, "rb") as file:
-            if _EARLIER_EXPORT.match(file.read(_HEAD_BYTES)):
-                return
-    if os.path.lexists(path):
-        raise UsageError(f"{path} exists and is not an earlier export: choose another name")
+EXPORT = Output("an earlier export", _is_an_export)

@@ -1,9 +1,9 @@
 """The pixels that a figure is made from."""
 
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
 from lookalike.descriptors.base import Pixels
 from lookalike.images.decode import WORKING_SIZE
-from lookalike.images.sources import ImageSource, read_picture
+from lookalike.images.reading import ImageSource, read_picture
 
 
 def working_pixels(image: ImageSource) -> Pixels:

@@ -5,11 +5,11 @@ from PIL import Image, ImageDraw
 
 from lookalike.descriptors import parse_descriptor
 from lookalike.descriptors.base import Pixels
-from lookalike.descriptors.cld import GRID
-from lookalike.descriptors.dominant import DominantColors
+from lookalike.descriptors.standard.cld import GRID
+from lookalike.descriptors.standard.dominant import DominantColors
 from lookalike.errors import UsageError
 from lookalike.figures._pixels import working_pixels
-from lookalike.images.sources import ImageSource
+from lookalike.images.reading import ImageSource
 
 _BAR_SIZE = 384, 48
 

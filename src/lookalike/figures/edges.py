@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageOps
 
 from lookalike.descriptors import Description
-from lookalike.descriptors.ehd import EDGE_TYPES, EdgeHistogram, EdgeMetric
+from lookalike.descriptors.standard.ehd import EDGE_TYPES, EdgeHistogram, EdgeMetric
 from lookalike.figures._pixels import working_pixels
-from lookalike.images.sources import ImageSource
+from lookalike.images.reading import ImageSource
 
 BAR_COLORS = ("#56b4e9", "#e69f00", "#2fc79b", "#e58fc0", "#f0e442")
 """One for each edge type, far enough apart for colour-blind readers."""

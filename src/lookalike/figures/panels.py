@@ -7,11 +7,12 @@ import io
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from lookalike.common.text import printable
 from lookalike.errors import ImageError
 from lookalike.figures._pixels import working_pixels
 from lookalike.figures.colors import layout, palette, reduced
 from lookalike.figures.edges import edges
-from lookalike.images.sources import ImageSource, read_picture
+from lookalike.images.reading import ImageSource, read_picture
 
 _PANEL, _BAR, _CAPTION, _GAP = 240, 20, 22, 10
 _NOTEBOOK_SIDE = 160
@@ -67,4 +68,4 @@ def html_tile(source: ImageSource | None, caption: str, title: str) -> str:
 
 
 def _as_html(text: str) -> str:
-    return html.escape(text.encode(errors="backslashreplace").decode())
+    return html.escape(printable(text))

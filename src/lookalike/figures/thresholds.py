@@ -6,10 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image
 
-from lookalike.descriptors.cld import ColorLayout
-from lookalike.descriptors.ehd import EdgeHistogram, match_weights
+from lookalike.descriptors.standard.cld import ColorLayout
+from lookalike.descriptors.standard.ehd import EdgeHistogram, match_weights
 from lookalike.figures._pixels import working_pixels
-from lookalike.images.sources import ImageSource
+from lookalike.images.reading import ImageSource
 
 
 def thresholds(

@@ -14,6 +14,7 @@ from typing import Any
 from distributed import Client, Future, KilledWorker, get_worker
 
 import lookalike
+from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.errors import LookalikeError
 from lookalike.images.decode import LOADER_VERSION, decode
 from lookalike.images.isolated import CRASHED, decode_in_child
@@ -21,7 +22,6 @@ from lookalike.indexing.executor import Results, batches
 from lookalike.indexing.plan import Job, Plan
 from lookalike.indexing.recipe import Recipe
 from lookalike.indexing.worker import Outcome, Problem, describe_file
-from lookalike.progress import Progress, ProgressCallback
 from lookalike.store.catalogue import Catalogue, Versioned
 from lookalike.store.database import Database
 from lookalike.store.editor import PictureRow

@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 from typing import Protocol
 
-from lookalike._threads import map_batches
+from lookalike.common.threads import map_batches
 from lookalike.images.decode import LOADER_VERSION
 from lookalike.images.isolated import CRASHED, decode_in_child
 from lookalike.indexing.journal import Journal

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import PurePath
 
+from lookalike.common.paths import is_within
+from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.errors import LookalikeError, UsageError
 from lookalike.images.decode import LOADER_VERSION
 from lookalike.images.formats import extension_of
-from lookalike.images.walk import NO_STAMP, is_within
 from lookalike.indexing.commits import committing
 from lookalike.indexing.executor import Executor, Threads
 from lookalike.indexing.plan import Job, Plan, Planner
 from lookalike.indexing.recipe import Recipe, settle_recipe
 from lookalike.indexing.report import Report, Skipped
 from lookalike.indexing.worker import Outcome, Problem
-from lookalike.progress import Progress, ProgressCallback
+from lookalike.sources.files import NO_STAMP
 from lookalike.store.catalogue import Catalogue, Root
 from lookalike.store.database import Database
 from lookalike.store.editor import Editor, EntryRow, PictureRow

@@ -2,8 +2,8 @@
 
 import os
 
+from lookalike.common.paths import is_within
 from lookalike.errors import UsageError
-from lookalike.images.walk import is_within
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
 from lookalike.store.editor import Editor
 

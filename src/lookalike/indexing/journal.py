@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lookalike.common.writing import drafting
+
 JOURNAL_NAME = "in-flight"
 
 _SLOT_BYTES = 4096  # No longer path can be opened.
@@ -25,12 +27,12 @@ class Journal:
         paths = dict.fromkeys(filter(os.path.lexists, (slot.partition(b"\0")[0] for slot in slots)))
         self.suspects = {path: number * _SLOT_BYTES for number, path in enumerate(paths)}
         self._free = [(len(paths) + number) * _SLOT_BYTES for number in range(threads)]
-        draft = self._path.with_suffix(".draft")
-        # Written in full: touching a hole in a mapped file on a full disk is a bus error.
-        draft.write_bytes(
-            b"".join(path.ljust(_SLOT_BYTES, b"\0") for path in [*paths, *[b""] * threads])
-        )
-        draft.replace(self._path)
+        with drafting(self._path) as draft:
+            draft.touch(0o600)
+            # Written in full: touching a hole in a mapped file on a full disk is a bus error.
+            draft.write_bytes(
+                b"".join(path.ljust(_SLOT_BYTES, b"\0") for path in [*paths, *[b""] * threads])
+            )
         with self._path.open("r+b") as file:
             self._slots = mmap.mmap(file.fileno(), 0)
 

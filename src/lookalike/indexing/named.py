@@ -8,15 +8,15 @@ from contextlib import closing
 import numpy as np
 from PIL import Image
 
-from lookalike._threads import map_batches
+from lookalike.common.progress import Progress, ProgressCallback
+from lookalike.common.threads import map_batches
 from lookalike.errors import ImageError, UsageError
 from lookalike.images.decode import LOADER_VERSION
-from lookalike.images.sources import ImageSource
+from lookalike.images.reading import ImageSource
 from lookalike.indexing.commits import committing
 from lookalike.indexing.recipe import settle_recipe
 from lookalike.indexing.report import Report, Skipped
 from lookalike.indexing.worker import Problem, describe_images
-from lookalike.progress import Progress, ProgressCallback
 from lookalike.store.catalogue import NO_FOLDER
 from lookalike.store.database import Database
 from lookalike.store.editor import Editor, EntryRow, PictureRow

@@ -11,8 +11,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lookalike.images.formats import extension_of, outgrown_reasons
-from lookalike.images.walk import NO_STAMP, Listing, Stamp, excluder, walk
 from lookalike.indexing.report import Kept, Report, Skipped
+from lookalike.sources.files import NO_STAMP, Stamp
+from lookalike.sources.walk import Listing, excluder, walk
 from lookalike.store.catalogue import Catalogue, Folder, KnownFile, Root
 from lookalike.store.database import CACHE_MARK, CATALOGUE_NAME
 

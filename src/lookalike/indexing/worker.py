@@ -5,21 +5,15 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from typing import BinaryIO, NamedTuple
 
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
+from lookalike.common.paths import reason_for
 from lookalike.descriptors import Descriptor
 from lookalike.errors import ImageError
 from lookalike.images.decode import Picture, decode, identify
 from lookalike.images.formats import claims_to_be_picture
-from lookalike.images.sources import (
-    NO_MEMORY,
-    ImageSource,
-    content_hash,
-    looks_like_picture,
-    open_file,
-    read_hashed,
-    reason_for,
-)
+from lookalike.images.reading import NO_MEMORY, ImageSource, looks_like_picture, read_hashed
 from lookalike.indexing.recipe import Recipe
+from lookalike.sources.files import content_hash, open_file
 from lookalike.store.catalogue import Versioned
 from lookalike.store.editor import PictureRow
 

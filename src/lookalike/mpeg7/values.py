@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from lookalike._options import split_options, unknown
+from lookalike.common.options import split_options, unknown
 from lookalike.descriptors import REGISTRY, Description, Descriptor, parse_descriptor
 from lookalike.descriptors.base import Fields
 from lookalike.errors import FormatError, UsageError

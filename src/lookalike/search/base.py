@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lookalike.descriptors import Descriptor
 from lookalike.search.collection import Collection
-from lookalike.search.example import Example
+from lookalike.search.queries.example import Example
 from lookalike.search.scan import Ranking, nearest
 from lookalike.search.terms import Probe, Term
 

@@ -15,15 +15,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike import __version__
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
+from lookalike.common.paths import is_within
 from lookalike.descriptors import Descriptor
 from lookalike.descriptors.base import Distances, Embedding, Records, Rows, Vectors
 from lookalike.errors import MissingDescriptorError
-from lookalike.images.walk import is_within
-from lookalike.search.example import Example
+from lookalike.nearest.tiles import Tiles, build_tiles, tiles_dtype
 from lookalike.search.filters import Filter
+from lookalike.search.queries.example import Example
 from lookalike.search.terms import Probe, Term
-from lookalike.search.tiles import Tiles, build_tiles, tiles_dtype
 from lookalike.store.catalogue import Entry
 from lookalike.store.segments import SEGMENT_BITS, Array, Segment
 from lookalike.store.snapshot import Snapshot

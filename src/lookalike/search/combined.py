@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
 from lookalike.descriptors.base import Distances, Vectors
 from lookalike.descriptors.look import LookMetric
+from lookalike.nearest.diffusion import Graph
 from lookalike.search.base import NO_FEEDBACK, Feedback, Method, Outcome
 from lookalike.search.collection import Collection
-from lookalike.search.diffusion import Graph
-from lookalike.search.example import Example
+from lookalike.search.queries.example import Example
 from lookalike.search.scan import Ranking, in_order, nearest
 from lookalike.search.terms import Probe
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.descriptors.base import Distances
 from lookalike.errors import MissingDescriptorError
-from lookalike.progress import Progress, ProgressCallback
 from lookalike.search.base import NO_FEEDBACK, Feedback, Method, Outcome
 from lookalike.search.collection import Collection
-from lookalike.search.example import Example
 from lookalike.search.filters import EVERYTHING
 from lookalike.search.hits import Hit, Hits
+from lookalike.search.queries.example import Example
 from lookalike.search.scan import Ranking, nearest
 from lookalike.search.terms import Probe, Term
 from lookalike.store.snapshot import Snapshot

@@ -1,6 +1,5 @@
 """Which entries a search considers."""
 
-import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -10,10 +9,10 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._options import unknown, whole_number
+from lookalike.common.options import unknown, whole_number
+from lookalike.common.paths import PathLike, real_path
 from lookalike.errors import UsageError
 from lookalike.images.formats import FORMATS, format_named
-from lookalike.images.sources import PathLike
 
 _ORIENTATIONS = {"landscape": np.greater, "portrait": np.less, "square": np.equal}
 
@@ -76,13 +75,6 @@ class Filter:
         return cast("NDArray[np.bool_]", admitted)
 
 
-def real_path(path: PathLike) -> bytes:
-    """An absolute path without links, as the catalogue stores those of folders."""
-    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fspath(path):
-        raise UsageError(f"{path!r:.60} is not a path")
-    return os.fsencode(os.path.realpath(os.path.expanduser(path)))
-
-
 def _type_name(word: str) -> str:
     if format_ := format_named(word):
         return format_.name
@@ -108,7 +100,7 @@ def _period(day: date | str | None) -> np.datetime64 | None:
 def _after(period: np.datetime64) -> np.datetime64:
     """The next year, month or day."""
     step: Any = np.datetime_data(period.dtype)
-    return cast("np.datetime64", period + np.timedelta64(1, step))
+    return period + np.timedelta64(1, step)
 
 
 EVERYTHING = Filter()

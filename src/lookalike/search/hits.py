@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from lookalike.common.paths import PathLike
+from lookalike.images.reading import ImageSource
 from lookalike.search.thresholds import ThresholdCounts
 from lookalike.store.catalogue import Entry
 
@@ -28,7 +30,7 @@ class Hit:
         from lookalike.figures.panels import html_tile
 
         caption = f"{os.path.basename(self.path)}, {self.distance:.4g}"
-        return html_tile(self.path if self.entry.is_file else None, caption, self.path)
+        return html_tile(self.entry.file, caption, self.path)
 
 
 class Hits(list[Hit]):
@@ -42,6 +44,12 @@ class Hits(list[Hit]):
         """How many entries were not searched, because they lack a descriptor."""
         self.counts = counts
         """For a threshold method: CTh, ETh, and how many entries were accepted and rejected."""
+
+    def save_sheet(self, path: PathLike, query: ImageSource | None = None) -> None:
+        """Draw the hits as a PNG or JPEG. It replaces an earlier sheet, and no other file."""
+        from lookalike.figures.sheet import Tile, save_sheet
+
+        save_sheet([Tile(hit.path, hit.distance, hit.entry.file) for hit in self], path, query)
 
     def _repr_html_(self) -> str:
         tiles = "".join(hit._repr_html_() for hit in self[:_MOST_IN_A_NOTEBOOK])

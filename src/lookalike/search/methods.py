@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lookalike._options import Options, option, refuse_leftovers, split_options, unknown
+from lookalike.common.options import Options, option, refuse_leftovers, split_options, unknown
 from lookalike.descriptors import REGISTRY
 from lookalike.descriptors.look import Look, LookMetric
 from lookalike.errors import UsageError
 from lookalike.search.base import NO_FEEDBACK, Feedback, Method, Outcome
 from lookalike.search.collection import Collection
 from lookalike.search.combined import Combined
-from lookalike.search.example import Example
+from lookalike.search.queries.example import Example
 from lookalike.search.scan import nearest
 from lookalike.search.terms import Term, parse_term
 from lookalike.search.thresholds import (

@@ -6,12 +6,12 @@ from typing import Protocol
 
 import numpy as np
 
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
 from lookalike.descriptors.base import Distances, Embedding, Rows
+from lookalike.nearest.sweep import Aim, nearby, take_aim, within
+from lookalike.nearest.tiles import Floats, Tiles
 from lookalike.search.collection import Collection, Part, Positions
-from lookalike.search.sweep import Aim, nearby, take_aim, within
 from lookalike.search.terms import Probe, Term
-from lookalike.search.tiles import Floats, Tiles
 
 LEAST_ROWS = 4096
 """Fewer pictures than this are quicker to measure than to summarise."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike._threads import map_batches, worker_count
+from lookalike.common.threads import map_batches, worker_count
 from lookalike.descriptors.base import Distances, Rows
 from lookalike.search.collection import Collection, Part, Positions
 from lookalike.search.pruning import pruner_for

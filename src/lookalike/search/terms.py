@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from lookalike._options import Options, option, refuse_leftovers, split_options, unknown
+from lookalike.common.options import Options, option, refuse_leftovers, split_options, unknown
 from lookalike.descriptors import REGISTRY, Descriptor, Metric
 from lookalike.descriptors.base import Distances, Rows, Vectors
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
 from lookalike.descriptors import Descriptor
 from lookalike.descriptors.base import Distances, Records, Rows
-from lookalike.descriptors.cld import ColorLayout
-from lookalike.descriptors.ehd import EdgeHistogram, match_weights
+from lookalike.descriptors.standard.cld import ColorLayout
+from lookalike.descriptors.standard.ehd import EdgeHistogram, match_weights
 from lookalike.errors import MissingDescriptorError
 from lookalike.search.collection import Collection, Part
-from lookalike.search.example import Example
+from lookalike.search.queries.example import Example
 
 
 @dataclass(frozen=True, slots=True)

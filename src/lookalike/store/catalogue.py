@@ -9,8 +9,8 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from lookalike.common.paths import is_within
 from lookalike.images.decode import WORKING_SIZE
-from lookalike.images.walk import is_within
 
 NO_FOLDER = 0
 """The folder of the entries that have no file."""
@@ -48,6 +48,11 @@ class Entry:
     height: int
     format: str
     taken: datetime | None
+
+    @property
+    def file(self) -> str | None:
+        """Where its picture can be read, if anywhere."""
+        return self.path if self.is_file else None
 
 
 class Root(NamedTuple):

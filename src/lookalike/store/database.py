@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from lookalike.common.paths import reason_for
 from lookalike.errors import StoreError
-from lookalike.images.sources import reason_for
 
 CATALOGUE_NAME = "lookalike-catalogue.sqlite3"
 CACHE_MARK = ".lookalike-cache"

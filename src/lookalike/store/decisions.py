@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from lookalike.images.walk import Stamp
+from lookalike.sources.files import Stamp
 from lookalike.store.catalogue import Catalogue, Entry
 from lookalike.store.editor import Editor
 

@@ -6,8 +6,10 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from lookalike.common.paths import is_within
 from lookalike.images.decode import Facts
-from lookalike.images.walk import NO_STAMP, Stamp, child_path, is_within
+from lookalike.sources.files import NO_STAMP, Stamp
+from lookalike.sources.walk import child_path
 from lookalike.store.catalogue import NO_FOLDER, Catalogue, Root, Versioned
 
 _ROWS_A_STATEMENT = 64

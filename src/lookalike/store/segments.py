@@ -19,6 +19,8 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from lookalike.common.writing import drafting
+
 Array = NDArray[Any]
 Revisions = tuple[int, int]
 """Of a segment's pictures; and of its pictures together with their entries."""
@@ -216,15 +218,10 @@ def _save(path: Path, array: Array) -> None:
         json.dumps([array.dtype.str, array.shape]).encode().ljust(_HEADER_BYTES - _CHECKSUM_BYTES)
     )
     data = array.reshape(-1).view(np.uint8).data
-    draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
-    try:
-        path.parent.mkdir(exist_ok=True)
-        with draft.open("wb") as file:
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        with drafting(path) as draft, draft.open("wb") as file:
             file.writelines([_checksum(header, data), header, data])
-        draft.replace(path)
-    except OSError:
-        with contextlib.suppress(OSError):
-            draft.unlink()
 
 
 def _load(path: Path, dtype: np.dtype[Any] | None) -> Array | None:

@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from lookalike import __version__
+from lookalike.common.text import as_text
 from lookalike.errors import LookalikeError, StoreError
 from lookalike.index import Index
 from lookalike.web.access import Access
@@ -86,5 +87,4 @@ async def _refuse(_: Request, error: Exception) -> JSONResponse:
         status, detail = 422, f"{name}: {first['msg']}"
         if isinstance(first.get("input"), str | int | float):
             detail += f", not {first['input']!r:.60}"
-    detail = detail.encode(errors="backslashreplace").decode()
-    return JSONResponse({"detail": detail}, status, headers)
+    return JSONResponse({"detail": as_text(detail)}, status, headers)

@@ -3,10 +3,11 @@
 import logging
 import threading
 
+from lookalike.common.progress import Progress
+from lookalike.common.text import as_text
 from lookalike.errors import LookalikeError
 from lookalike.index import Index
-from lookalike.progress import Progress
-from lookalike.web.models import Indexing, Outcome, as_text
+from lookalike.web.models import Indexing, Outcome
 
 
 class _StoppedError(Exception):

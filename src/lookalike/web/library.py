@@ -9,12 +9,12 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from lookalike._threads import worker_count
+from lookalike.common.paths import is_within, real_path
+from lookalike.common.threads import worker_count
 from lookalike.duplicates.groups import Groups
 from lookalike.errors import UsageError
-from lookalike.images.walk import is_within
 from lookalike.index import Index
-from lookalike.search.filters import Filter, real_path
+from lookalike.search.filters import Filter
 from lookalike.search.hits import Hits
 from lookalike.store.catalogue import Entry
 from lookalike.store.database import THUMBNAILS

@@ -1,6 +1,5 @@
 """What the API takes and returns. The docstrings go into the OpenAPI document."""
 
-import os
 from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, Literal, Self
@@ -8,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 import lookalike
+from lookalike.common.text import as_text
 from lookalike.web import limits
 from lookalike.web.uploads import Upload
 
@@ -18,11 +18,6 @@ Count = Annotated[int, Field(ge=1, le=limits.MOST_HITS)]
 Judged = Annotated[list[PictureId], Field(max_length=limits.MOST_JUDGED)]
 Method = Annotated[str, Field(max_length=400, examples=["combined", "cld+ehd:weight=2"])]
 Share = Annotated[float, Field(ge=0, le=1)]
-
-
-def as_text(name: str) -> str:
-    r"""A name that any JSON reader takes: bytes that are not UTF-8 are spelled as in ``\xe9``."""
-    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 class Model(BaseModel):

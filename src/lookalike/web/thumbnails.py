@@ -3,9 +3,10 @@
 import contextlib
 import os
 import threading
-import uuid
 from collections.abc import Callable
 from pathlib import Path
+
+from lookalike.common.writing import drafting
 
 CACHE_BYTES = 512 << 20
 
@@ -39,9 +40,8 @@ class ThumbnailCache:
             if self._bytes is None or self._bytes + len(data) > self._most_bytes:
                 self._bytes = self._shrink_to(int(self._most_bytes * _SHARE_KEPT) - len(data))
             self._bytes += len(data)
-            draft = path.with_name(uuid.uuid4().hex)
-            draft.write_bytes(data)
-            draft.replace(path)
+            with drafting(path) as draft:
+                draft.write_bytes(data)
 
     def _shrink_to(self, most_bytes: int) -> int:
         with os.scandir(self._folder) as listing:

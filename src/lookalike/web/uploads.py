@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass
 
 from lookalike.images.decode import Facts
-from lookalike.images.sources import read_hashed
+from lookalike.images.reading import read_hashed
 
 _KEPT_BYTES, _KEPT_UPLOADS = 256 << 20, 256
 

@@ -9,9 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import kernel
-from lookalike._options import option
-from lookalike._prefetch import prefetch_row
+from lookalike.common.options import option
 from lookalike.descriptors.base import (
     Descriptor,
     Distances,
@@ -27,6 +25,8 @@ from lookalike.descriptors.base import (
 from lookalike.descriptors.look.features import features
 from lookalike.descriptors.look.model import BLOCKS, DIMENSIONS, LENGTH, Model
 from lookalike.errors import UsageError
+from lookalike.kernels import kernel
+from lookalike.kernels.prefetch import prefetch_row
 
 ASPECTS = {
     "color": ("histogram", "surfaces"),

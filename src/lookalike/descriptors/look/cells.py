@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lookalike._jit import frozen, helper, kernel
+from lookalike.common.arrays import frozen
 from lookalike.descriptors._resample import planes_of_size
 from lookalike.descriptors.base import Pixels
+from lookalike.kernels import helper, kernel
 
 Floats = NDArray[np.float32]
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import helper, kernel, rounding_kernel
 from lookalike.descriptors._counting import count_labels
 from lookalike.descriptors._hue import hsv_bins
 from lookalike.descriptors.base import Pixels
@@ -20,6 +19,7 @@ from lookalike.descriptors.look.cells import (
     working_planes,
 )
 from lookalike.descriptors.look.fisher import Codebook, fisher_vector
+from lookalike.kernels import helper, kernel, rounding_kernel
 
 _SHAPE_CHANNELS = 10  # Eight directions and two kinds of detail.
 _POINT_CHANNELS = 20  # Those, six of colour, two of place, and zeros up to a multiple of four.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike._jit import helper, rounding_kernel
 from lookalike.descriptors.look.cells import Floats
+from lookalike.kernels import helper, rounding_kernel
 
 
 class Codebook(NamedTuple):

@@ -12,9 +12,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import rounding_kernel
 from lookalike.descriptors.look.cells import Floats
 from lookalike.descriptors.look.fisher import Codebook
+from lookalike.kernels import rounding_kernel
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
 LENGTH = 256

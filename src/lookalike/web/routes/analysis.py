@@ -7,13 +7,13 @@ from fastapi import APIRouter, Response
 
 import lookalike
 from lookalike import Description
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
 from lookalike.descriptors import STANDARD, parse_descriptor
-from lookalike.descriptors.dominant import DominantColors
+from lookalike.descriptors.standard.dominant import DominantColors
 from lookalike.errors import MissingDescriptorError
 from lookalike.images.decode import WORKING_SIZE
 from lookalike.mpeg7 import to_xml
-from lookalike.search.example import Example
+from lookalike.search.queries.example import Example
 from lookalike.search.terms import parse_term
 from lookalike.search.thresholds import MATCH_RATIO, MATCH_WEIGHT, Summary
 from lookalike.web.library import Library, Served

@@ -8,13 +8,14 @@ from fastapi import APIRouter, HTTPException, Query
 from pydantic import Field
 
 from lookalike import __version__
+from lookalike.common.text import as_text
 from lookalike.errors import UsageError
 from lookalike.images.formats import FORMATS
-from lookalike.info import FolderInfo
+from lookalike.index.info import FolderInfo
 from lookalike.search.methods import Threshold, method_names, parse_method
 from lookalike.web import limits
 from lookalike.web.library import Library, Served
-from lookalike.web.models import Indexing, Model, as_text
+from lookalike.web.models import Indexing, Model
 
 router = APIRouter(tags=["Collection"])
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from lookalike import Entry, figures
 from lookalike.images.decode import LOADER_VERSION, WORKING_SIZE
-from lookalike.images.sources import ImageSource
+from lookalike.images.reading import ImageSource
 from lookalike.web import limits
 from lookalike.web.library import Served
 from lookalike.web.models import Conditions, Page, Picture, version_of

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
 from lookalike.descriptors import Description, parse_descriptor
-from lookalike.images.sources import ImageSource, read_picture
+from lookalike.images.reading import ImageSource, read_picture
 
 
 def describe(image: ImageSource, descriptor: str, **options: Any) -> Description:

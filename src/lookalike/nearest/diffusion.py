@@ -8,12 +8,21 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from lookalike._jit import helper, kernel
-from lookalike._lanes import add, bits_below, greater, load, pair_products, spread, store, subtract
 from lookalike.descriptors.look.model import DIMENSIONS
+from lookalike.kernels import helper, kernel
+from lookalike.kernels.lanes import (
+    add,
+    bits_below,
+    greater,
+    load,
+    pair_products,
+    spread,
+    store,
+    subtract,
+    trailing_zeros,
+)
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int32]

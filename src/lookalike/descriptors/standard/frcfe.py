@@ -7,11 +7,12 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, helper, kernel
+from lookalike.common.arrays import frozen
 from lookalike.descriptors._counting import count_labels
 from lookalike.descriptors.base import Embedding, Metric, Pixels, Vectors
-from lookalike.descriptors.dominant import Colors, DominantColor
-from lookalike.descriptors.dominant_metric import QuadraticMetric, colors_and_shares
+from lookalike.descriptors.standard.dominant import Colors, DominantColor
+from lookalike.descriptors.standard.dominant_metric import QuadraticMetric, colors_and_shares
+from lookalike.kernels import helper, kernel
 
 # fmt: off
 PALETTE = frozen(np.array([

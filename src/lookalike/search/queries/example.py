@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
-from lookalike._jit import frozen
+from lookalike.common.arrays import frozen
+from lookalike.common.paths import real_path
 from lookalike.descriptors import Description, Descriptor, stored_descriptor
 from lookalike.descriptors.base import Pixels
 from lookalike.errors import MissingDescriptorError, UsageError
-from lookalike.images.sources import ImageSource, read_hashed, read_picture
+from lookalike.images.reading import ImageSource, read_hashed, read_picture
 from lookalike.mpeg7.reading import XmlSource, from_xml, is_xml
-from lookalike.search.filters import real_path
 from lookalike.store.catalogue import NO_FOLDER, Catalogue, Entry
 
 type Query = ImageSource | Entry | Description | Sequence[Description]

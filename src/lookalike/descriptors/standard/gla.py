@@ -10,12 +10,17 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import helper, kernel
-from lookalike._options import option
+from lookalike.common.options import option
 from lookalike.descriptors._luv import SRGB, to_srgb
 from lookalike.descriptors.base import Pixels
-from lookalike.descriptors.dominant import SQUARED_RADIUS, Colors, DominantColor, squared_distances
-from lookalike.descriptors.dominant_metric import MOST_COLORS
+from lookalike.descriptors.standard.dominant import (
+    SQUARED_RADIUS,
+    Colors,
+    DominantColor,
+    squared_distances,
+)
+from lookalike.descriptors.standard.dominant_metric import MOST_COLORS
+from lookalike.kernels import helper, kernel
 
 Integers = NDArray[np.int32]
 

@@ -1,38 +1,35 @@
-"""The ways to hand us a picture: a path, bytes, a Pillow image or an array."""
+"""The ways to hand us a picture: a path, bytes, a file object, a Pillow image or an array."""
 
 import io
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 from PIL import Image
 
+from lookalike.common.paths import PathLike, reason_for
 from lookalike.errors import ImageError, UsageError
 from lookalike.images.decode import Facts, Picture, decode, fitted, from_pillow
 from lookalike.images.formats import HEAD_BYTES, sniff
 from lookalike.images.limits import check_size
+from lookalike.sources.files import content_hash, open_file
 
-type PathLike = str | os.PathLike[str]
-type ImageSource = PathLike | bytes | Image.Image | NDArray[np.uint8]
+type ImageSource = PathLike | bytes | BinaryIO | Image.Image | NDArray[np.uint8]
 
 NO_MEMORY = "there is not enough memory to decode it"
-
-_CHUNK_BYTES = 16 << 20
-# Without O_NONBLOCK, opening a named pipe would wait for a writer.
-_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 def load_image(source: ImageSource) -> NDArray[np.uint8]:
     """A picture as a viewer shows it: (rows, columns, 3) uint8, sRGB, upright, at full size.
 
     Args:
-        source: A path, the bytes of a file, a Pillow image, or a uint8 array that is grey, RGB
-            or RGBA.
+        source: A path, the bytes of a file, a binary file object, a Pillow image, or a uint8
+            array that is grey, RGB or RGBA.
 
     Raises:
         ImageError: If it cannot be read. The message says why.
@@ -66,15 +63,17 @@ def read_hashed(source: ImageSource, bound: int) -> tuple[Picture, bytes]:
 
 
 @contextmanager
-def open_source(source: PathLike | bytes) -> Iterator[BinaryIO]:
-    """A file's bytes or a path as a stream. Errors inside the block gain the path."""
+def open_source(source: PathLike | bytes | BinaryIO) -> Iterator[BinaryIO]:
+    """A file's bytes, a file object or a path as a stream. Errors in the block gain the path."""
+    source = drained(source)
     if isinstance(source, bytes | bytearray | memoryview):
         path = None
     elif isinstance(source, str | os.PathLike) and "\0" not in os.fsdecode(source):
         path = os.path.expanduser(os.fsdecode(source))
     else:
         raise UsageError(
-            f"a picture is a path, bytes, a Pillow image or an array, not {source!r:.60}"
+            "a picture is a path, bytes, a binary file, a Pillow image or an array,"
+            f" not {source!r:.60}"
         )
     try:
         with io.BytesIO(cast("bytes", source)) if path is None else open_file(path) as stream:
@@ -87,24 +86,19 @@ def open_source(source: PathLike | bytes) -> Iterator[BinaryIO]:
         raise ImageError(NO_MEMORY, path) from error
 
 
-def open_file(path: str | bytes) -> BinaryIO:
-    """Open a regular file. One of ordinary size is read whole, in as few system calls as can be.
-
-    Each call hands the GIL to another worker, which costs more than the call itself.
-    """
-    descriptor = os.open(path, _READ_FLAGS)
+def drained[Source](source: Source) -> Source | bytes:
+    """A file object as all of its bytes, so that it can be read again. Anything else as it is."""
+    file: Any = source
+    if not hasattr(file, "read"):
+        return source
+    if isinstance(file, io.TextIOBase):
+        raise UsageError(f"{source!r:.80} is open as text: open it with the mode 'rb'")
     try:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            is_folder = stat.S_ISDIR(status.st_mode)
-            raise ImageError("it is a folder, not a picture" if is_folder else "not a regular file")
-        if status.st_size <= _CHUNK_BYTES:
-            data = os.read(descriptor, status.st_size + 1)
-            if len(data) == status.st_size:
-                return io.BytesIO(data)
-        return open(os.dup(descriptor), "rb")
-    finally:
-        os.close(descriptor)
+        if hasattr(file, "seekable") and file.seekable():
+            file.seek(0)
+        return bytes(file.read())
+    except (OSError, ValueError) as error:
+        raise ImageError(str(error)) from error
 
 
 def looks_like_picture(path: str | bytes) -> bool:
@@ -118,22 +112,6 @@ def looks_like_picture(path: str | bytes) -> bool:
         if isinstance(error, PermissionError) or os.path.islink(path):
             return False
         raise
-
-
-def content_hash(stream: BinaryIO) -> bytes:
-    """The 128-bit XXH3 of a stream's bytes."""
-    stream.seek(0)
-    if isinstance(stream, io.BytesIO):
-        return xxhash.xxh3_128_digest(stream.getvalue())
-    digest = xxhash.xxh3_128()
-    while chunk := stream.read(_CHUNK_BYTES):
-        digest.update(chunk)
-    return digest.digest()
-
-
-def reason_for(error: OSError) -> str:
-    """An operating system's error, as the end of a sentence."""
-    return (error.strerror or str(error)).lower()
 
 
 def _read(source: ImageSource, bound: int | None, *, keep_alpha: bool) -> Picture:

@@ -5,11 +5,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import helper, kernel
-from lookalike._lanes import absolute, add, least, load, multiply, spread, store, subtract, widened
-from lookalike._prefetch import prefetch
 from lookalike.descriptors.base import Rows
-from lookalike.search.tiles import STAGE, TILE, Floats, Tiles
+from lookalike.kernels import helper, kernel
+from lookalike.kernels.lanes import (
+    absolute,
+    add,
+    least,
+    load,
+    multiply,
+    spread,
+    store,
+    subtract,
+    widened,
+)
+from lookalike.kernels.prefetch import prefetch
+from lookalike.nearest.tiles import STAGE, TILE, Floats, Tiles
 
 Codes = NDArray[np.uint8]
 Integers = NDArray[np.int32]

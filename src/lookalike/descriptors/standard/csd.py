@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, helper, kernel
-from lookalike._options import option
+from lookalike.common.arrays import frozen
+from lookalike.common.options import option
 from lookalike.descriptors._hue import HMMD_SUBSPACES, hmmd_bins
 from lookalike.descriptors._l1 import L1Metric
 from lookalike.descriptors.base import (
@@ -20,6 +20,7 @@ from lookalike.descriptors.base import (
     Vectors,
     integers,
 )
+from lookalike.kernels import helper, kernel
 
 _WINDOW = 8
 _WINDOWS_A_WORD = 64 - _WINDOW + 1

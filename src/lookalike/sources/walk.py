@@ -6,16 +6,11 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from lookalike.images.sources import reason_for
-
-Stamp = tuple[int, int, int]
-"""Size, modification time and change time. A file with the same stamp is not read again."""
+from lookalike.common.paths import is_within, reason_for
+from lookalike.sources.files import NO_STAMP, Stamp
 
 Excludes = Mapping[str, Collection[str]]
 """Globs to pass over, by the relative folder below which they hold."""
-
-NO_STAMP: Stamp = (-1, 0, 0)
-"""The stamp of a file that has to be tried on every run."""
 
 _NANOSECONDS = 2**63  # A catalogue holds no more. A reset clock can give the year 1601.
 _DESKTOP_TRASH = b"/.local/share/Trash"
@@ -43,11 +38,6 @@ class Listing:
 def child_path(folder: bytes, name: bytes) -> bytes:
     """A relative path, one step further down."""
     return folder + b"/" + name if folder else name
-
-
-def is_within(path: bytes, folder: bytes) -> bool:
-    """Whether an absolute path is the folder or lies below it."""
-    return os.path.join(path, b"").startswith(os.path.join(folder, b""))
 
 
 def excluder(excludes: Excludes) -> Callable[[bytes], bool]:

@@ -10,24 +10,28 @@ from typing import Self
 
 import platformdirs
 
-from lookalike._options import whole_number
-from lookalike._threads import map_batches, worker_count
+from lookalike.common.options import whole_number
+from lookalike.common.paths import PathLike, real_path
+from lookalike.common.progress import Progress, ProgressCallback, silent
+from lookalike.common.threads import map_batches, worker_count
 from lookalike.descriptors import Description
 from lookalike.duplicates.groups import Groups
 from lookalike.errors import UsageError
-from lookalike.images.sources import ImageSource, PathLike
+from lookalike.images.reading import ImageSource
+from lookalike.index.info import Info, summarise
 from lookalike.indexing import forgetting
 from lookalike.indexing.folders import index_folders
 from lookalike.indexing.named import index_images, stored_name
 from lookalike.indexing.recipe import descriptor_keys
 from lookalike.indexing.report import Report
-from lookalike.info import Info, summarise
-from lookalike.progress import Progress, ProgressCallback, silent
 from lookalike.search import engine
 from lookalike.search.base import Feedback
 from lookalike.search.collection import Collection
-from lookalike.search.colors import Colors, color_probe
-from lookalike.search.example import (
+from lookalike.search.filters import EVERYTHING, Filter
+from lookalike.search.hits import Hits
+from lookalike.search.methods import DEFAULT_METHOD, parse_method
+from lookalike.search.queries.colors import Colors, color_probe
+from lookalike.search.queries.example import (
     Example,
     Query,
     Region,
@@ -36,10 +40,7 @@ from lookalike.search.example import (
     spellings,
     stored_values,
 )
-from lookalike.search.filters import EVERYTHING, Filter, real_path
-from lookalike.search.hits import Hits
-from lookalike.search.methods import DEFAULT_METHOD, parse_method
-from lookalike.search.sketch import sketch_probe
+from lookalike.search.queries.sketch import sketch_probe
 from lookalike.search.terms import Probe
 from lookalike.store import decisions
 from lookalike.store.catalogue import Entry

@@ -10,22 +10,21 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen
-from lookalike._options import option
+from lookalike.common.arrays import frozen
 from lookalike.descriptors._luv import SRGB
 from lookalike.descriptors.base import (
     Description,
-    Descriptor,
     Fields,
     Metric,
     Pixels,
     Records,
     integers,
 )
-from lookalike.descriptors.dominant_metric import (
+from lookalike.descriptors.standard.dominant_metric import (
     MOST_COLORS,
     PERCENTAGE_SHIFT,
     WHOLE,
+    ColorCoding,
     QuadraticMetric,
 )
 from lookalike.errors import FormatError
@@ -76,14 +75,10 @@ class DominantColors(Description):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DominantColor(Descriptor):
-    """What the two methods share: options, stored form, variance and spatial coherency."""
+class DominantColor(ColorCoding):
+    """What the two methods share: stored form, variance and spatial coherency."""
 
     metric_type: ClassVar[type[Metric]] = QuadraticMetric
-
-    bits: int = option(8, between=(1, 12))
-    variance: bool = option(False)
-    coherency: bool = option(False)
 
     @property
     def dtype(self) -> np.dtype[Any]:

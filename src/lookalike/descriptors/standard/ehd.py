@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, helper, kernel
-from lookalike._options import option
+from lookalike.common.arrays import frozen
+from lookalike.common.options import option
 from lookalike.descriptors._l1 import L1Metric
 from lookalike.descriptors.base import (
     Descriptor,
@@ -21,6 +21,7 @@ from lookalike.descriptors.base import (
     integers,
     scanlines,
 )
+from lookalike.kernels import helper, kernel
 
 EDGE_TYPES = ("vertical", "horizontal", "45 degrees", "135 degrees", "non-directional")
 _NO_EDGE = len(EDGE_TYPES)

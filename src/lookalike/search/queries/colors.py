@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageColor
 
-from lookalike._options import close_match
+from lookalike.common.options import close_match
 from lookalike.descriptors.coverage import MOST_COLORS, CoverageMetric
 from lookalike.descriptors.palette import Palette
 from lookalike.errors import UsageError

@@ -1,7 +1,7 @@
 """Rough paintings as queries."""
 
 from lookalike.descriptors.grid import Grid, GridMetric
-from lookalike.images.sources import ImageSource, read_with_alpha
+from lookalike.images.reading import ImageSource, read_with_alpha
 from lookalike.search.terms import Probe, Term
 
 _SIDE = 256

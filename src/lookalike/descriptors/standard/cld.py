@@ -9,9 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import helper, kernel
-from lookalike._options import option
-from lookalike._prefetch import prefetch_row
+from lookalike.common.options import option
 from lookalike.descriptors.base import (
     Description,
     Descriptor,
@@ -27,6 +25,8 @@ from lookalike.descriptors.base import (
     scanlines,
 )
 from lookalike.errors import FormatError
+from lookalike.kernels import helper, kernel
+from lookalike.kernels.prefetch import prefetch_row
 
 GRID = 8
 COEFFICIENT_COUNTS = (3, 6, 10, 15, 21, 28, 64)

@@ -157,6 +157,16 @@ def bits_below(_: Any, first: Any, second: Any) -> Any:
     return types.int64(first, first), emit
 
 
+@_intrinsic
+def trailing_zeros(_: Any, bits: Any) -> Any:
+    """The place of an integer's lowest bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return bits(bits), emit
+
+
 def _by_kind(lanes: _Lanes, for_floats: str, for_integers: str) -> str:
     return for_floats if isinstance(lanes.element, types.Float) else for_integers
 

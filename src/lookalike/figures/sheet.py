@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from typing import BinaryIO, NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
-from lookalike._threads import map_batches, worker_count
+from lookalike.common.paths import PathLike
+from lookalike.common.threads import map_batches, worker_count
+from lookalike.common.writing import Output
 from lookalike.errors import UsageError
-from lookalike.figures import thumbnail
-from lookalike.images.sources import ImageSource, PathLike
-from lookalike.search.hits import Hit
+from lookalike.figures.panels import thumbnail
+from lookalike.images.reading import ImageSource
 
 MOST_HITS = 1000
 
@@ -17,7 +19,15 @@ _TILE, _CAPTION, _GAP, _COLUMNS = 192, 34, 10, 7
 _MARK = "Lookalike contact sheet"
 
 
-def contact_sheet(hits: Sequence[Hit], query: ImageSource | None = None) -> Image.Image:
+class Tile(NamedTuple):
+    """One hit."""
+
+    name: str
+    distance: float
+    source: ImageSource | None
+
+
+def contact_sheet(hits: Sequence[Tile], query: ImageSource | None = None) -> Image.Image:
     """The query, if there is one, and then the hits with their ranks and distances."""
     if len(hits) > MOST_HITS:
         raise UsageError(
@@ -25,9 +35,9 @@ def contact_sheet(hits: Sequence[Hit], query: ImageSource | None = None) -> Imag
         )
     tiles: list[tuple[ImageSource | None, str]] = [] if query is None else [(query, "Query")]
     for rank, hit in enumerate(hits, 1):
-        name = os.path.basename(hit.path).encode("ascii", "replace").decode()
+        name = os.path.basename(hit.name).encode("ascii", "replace").decode()
         caption = f"{rank}.  {hit.distance:.4g}\n{' '.join(name.split())[-30:]}"
-        tiles.append((hit.path if hit.entry.is_file else None, caption))
+        tiles.append((hit.source, caption))
 
     columns = max(1, min(_COLUMNS, len(tiles)))
     step_x, step_y = _TILE + _GAP, _TILE + _CAPTION + _GAP
@@ -43,23 +53,20 @@ def contact_sheet(hits: Sequence[Hit], query: ImageSource | None = None) -> Imag
     return sheet
 
 
-def save_sheet(hits: Sequence[Hit], path: PathLike, query: ImageSource | None = None) -> None:
+def save_sheet(hits: Sequence[Tile], path: PathLike, query: ImageSource | None = None) -> None:
     """Write a contact sheet as PNG or JPEG. It replaces an earlier sheet, and no other file."""
     path = os.path.expanduser(path)
     if not path.lower().endswith((".png", ".jpg", ".jpeg")):
         raise UsageError(f"cannot write a sheet to {path}: end the name in .png or .jpg")
-    if os.path.exists(path) and not _is_a_sheet(path):
-        raise UsageError(f"{path} exists and is not a contact sheet: choose another name")
     notes = PngImagePlugin.PngInfo()
     notes.add_text("comment", _MARK)
-    contact_sheet(hits, query).save(
-        path, pnginfo=notes, comment=_MARK, quality=90, compress_level=1
-    )
+    kind = "PNG" if path.lower().endswith(".png") else "JPEG"
+    with Output("a contact sheet", _is_a_sheet).writing(path) as file:
+        contact_sheet(hits, query).save(
+            file, kind, pnginfo=notes, comment=_MARK, quality=90, compress_level=1
+        )
 
 
-def _is_a_sheet(path: str) -> bool:
-    try:
-        with Image.open(path, formats=["PNG", "JPEG"]) as image:
-            return image.info.get("comment") in (_MARK, _MARK.encode())
-    except OSError:
-        return not os.path.getsize(path)
+def _is_a_sheet(file: BinaryIO) -> bool:
+    with Image.open(file, formats=["PNG", "JPEG"]) as image:
+        return image.info.get("comment") in (_MARK, _MARK.encode())

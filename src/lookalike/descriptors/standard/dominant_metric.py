@@ -2,18 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lookalike._jit import frozen, helper, kernel
-from lookalike._options import option
+from lookalike.common.arrays import frozen
+from lookalike.common.options import option
 from lookalike.descriptors._luv import SRGB, XM
-from lookalike.descriptors.base import Distances, Metric, Records, Rows, Vectors
+from lookalike.descriptors.base import Descriptor, Distances, Metric, Records, Rows, Vectors
 from lookalike.errors import MissingDescriptorError
-
-if TYPE_CHECKING:
-    from lookalike.descriptors.dominant import DominantColor
+from lookalike.kernels import helper, kernel
 
 MOST_COLORS = 8
 PERCENTAGE_SHIFT = 11
@@ -30,6 +27,15 @@ _TYPICAL = {
     "xm": {"frcfe": 0.48, "gla": 0.62},
     "variance": {"frcfe": 8.4e-6, "gla": 1.9e-5},
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColorCoding(Descriptor):
+    """The options of dominant colours that their distance depends on."""
+
+    bits: int = option(8, between=(1, 12))
+    variance: bool = option(False)
+    coherency: bool = option(False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +59,7 @@ class QuadraticMetric(Metric):
     alpha: float = option(1.2, between=(1, 1.5))
     match_coherency: bool = option(False)
 
-    def vectors(self, descriptor: DominantColor, records: Records) -> Vectors:
+    def vectors(self, descriptor: ColorCoding, records: Records) -> Vectors:
         if self.form == "variance" and not descriptor.variance:
             raise MissingDescriptorError(f"form=variance needs {descriptor.name}:variance=on")
         if self.match_coherency and not descriptor.coherency:
@@ -69,7 +75,7 @@ class QuadraticMetric(Metric):
         return np.hstack([*runs, records["coherency"][:, None]], dtype=np.float32)
 
     def measure(
-        self, descriptor: DominantColor, query: Vectors, vectors: Vectors, rows: Rows
+        self, descriptor: ColorCoding, query: Vectors, vectors: Vectors, rows: Rows
     ) -> Distances:
         distances = np.empty(len(rows))
         if self.form == "variance":
@@ -85,7 +91,7 @@ class QuadraticMetric(Metric):
             distances *= np.where(others * own > 0, factor, 1)
         return distances
 
-    def typical(self, descriptor: DominantColor) -> float:
+    def typical(self, descriptor: ColorCoding) -> float:
         return _TYPICAL[self.form][descriptor.name]
 
 

@@ -7,8 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import kernel
-from lookalike._options import option
+from lookalike.common.options import option
 from lookalike.descriptors._counting import count_labels
 from lookalike.descriptors._hue import hsv_bins
 from lookalike.descriptors._l1 import L1Metric
@@ -22,6 +21,7 @@ from lookalike.descriptors.base import (
     Vectors,
     integers,
 )
+from lookalike.kernels import kernel
 
 # fmt: off
 _AMPLITUDE_STEPS = np.array([1, 3, 10, 22, 41, 67, 102, 145, 198, 262, 336, 422, 520, 630, 753])

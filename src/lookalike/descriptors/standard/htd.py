@@ -8,9 +8,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike._jit import frozen, helper, kernel
-from lookalike._options import option
-from lookalike.descriptors._htd_tables import HIGHEST, LOWEST, NORMS, WEIGHTS
+from lookalike.common.arrays import frozen
+from lookalike.common.options import option
 from lookalike.descriptors._resample import planes_of_size
 from lookalike.descriptors.base import (
     Description,
@@ -25,6 +24,8 @@ from lookalike.descriptors.base import (
     Vectors,
     integers,
 )
+from lookalike.descriptors.standard._htd_tables import HIGHEST, LOWEST, NORMS, WEIGHTS
+from lookalike.kernels import helper, kernel
 
 Floats = NDArray[np.float32]
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from lookalike._options import whole_number
+from lookalike.common.options import whole_number
 
 _IN_FLIGHT_A_WORKER = 4
 

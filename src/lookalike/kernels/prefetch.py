@@ -8,7 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from lookalike._jit import helper
+from lookalike.kernels import helper
 
 _LINE_BYTES = 64
 

@@ -1,0 +1,1 @@
+"""The seven descriptors that MPEG-7 defines."""

@@ -1,0 +1,1 @@
+"""The exact nearest rows of arrays, and their neighbour graph."""
