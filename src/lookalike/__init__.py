@@ -8,9 +8,19 @@ __version__ = "0.1.0"
 # Loaded on first use, so that importing the package, and `lookalike --help`, stay quick.
 _HOMES = {
     "lookalike.indexing.describing": ["describe"],
-    "lookalike.descriptors": ["Description", "distance"],
+    "lookalike.descriptors": [
+        "Description",
+        "Descriptor",
+        "Metric",
+        "distance",
+        "register_descriptor",
+    ],
+    "lookalike.descriptors.vectors": ["vector_descriptor"],
+    "lookalike.nearest.embedding": ["Embedding"],
+    "lookalike.common.options": ["option"],
     "lookalike.duplicates.groups": ["Group", "Groups", "Member"],
     "lookalike.errors": [
+        "ConflictError",
         "FormatError",
         "ImageError",
         "LookalikeError",
@@ -27,17 +37,23 @@ _HOMES = {
     "lookalike.common.progress": ["Progress"],
     "lookalike.search.filters": ["Filter"],
     "lookalike.search.hits": ["Hit", "Hits"],
-    "lookalike.store.catalogue": ["Entry"],
+    "lookalike.store.entry": ["Entry"],
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
 
 if TYPE_CHECKING:
+    from lookalike.common.options import option as option
     from lookalike.common.progress import Progress as Progress
     from lookalike.descriptors import Description as Description
+    from lookalike.descriptors import Descriptor as Descriptor
+    from lookalike.descriptors import Metric as Metric
     from lookalike.descriptors import distance as distance
+    from lookalike.descriptors import register_descriptor as register_descriptor
+    from lookalike.descriptors.vectors import vector_descriptor as vector_descriptor
     from lookalike.duplicates.groups import Group as Group
     from lookalike.duplicates.groups import Groups as Groups
     from lookalike.duplicates.groups import Member as Member
+    from lookalike.errors import ConflictError as ConflictError
     from lookalike.errors import FormatError as FormatError
     from lookalike.errors import ImageError as ImageError
     from lookalike.errors import LookalikeError as LookalikeError
@@ -53,10 +69,11 @@ if TYPE_CHECKING:
     from lookalike.indexing.report import Report as Report
     from lookalike.mpeg7 import from_xml as from_xml
     from lookalike.mpeg7 import to_xml as to_xml
+    from lookalike.nearest.embedding import Embedding as Embedding
     from lookalike.search.filters import Filter as Filter
     from lookalike.search.hits import Hit as Hit
     from lookalike.search.hits import Hits as Hits
-    from lookalike.store.catalogue import Entry as Entry
+    from lookalike.store.entry import Entry as Entry
 else:
     __all__ = sorted(_HOME_OF)
 

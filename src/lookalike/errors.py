@@ -21,6 +21,10 @@ class StoreError(LookalikeError):
     """An index that cannot be opened or written."""
 
 
+class ConflictError(LookalikeError):
+    """A decision about pictures that have changed, or been decided on, since they were shown."""
+
+
 class MissingDescriptorError(LookalikeError):
     """A method needs a descriptor that the index or the query does not have."""
 

@@ -14,7 +14,7 @@ from lookalike.descriptors.look.cells import cell_grids, working_planes
 from lookalike.descriptors.look.fisher import fisher_vector
 from lookalike.descriptors.look.model import BLOCKS, Model
 from lookalike.nearest.diffusion import Graph
-from lookalike.search import combined
+from lookalike.search.methods import reranking
 
 
 def vector(pixels):
@@ -80,7 +80,7 @@ def test_the_graph_links_true_neighbours_and_solves_its_system(size, seed):
 
 
 def test_beyond_the_shortlist_the_first_stage_order_holds(scene_index, monkeypatch):
-    monkeypatch.setattr(combined, "SHORTLIST", 25)
+    monkeypatch.setattr(reranking, "SHORTLIST", 25)
     plain, reranked = (
         scene_index.search("sea-0", None, method) for method in ("combined:rerank=off", "combined")
     )

@@ -14,7 +14,9 @@ from lookalike.common.arrays import frozen
 from lookalike.descriptors import parse_descriptor
 from lookalike.images.decode import Facts
 from lookalike.indexing.named import put_named
-from lookalike.search import combined, pruning, scan
+from lookalike.nearest import pruning
+from lookalike.search import scan
+from lookalike.search.methods import reranking
 from lookalike.search.queries.colors import color_probe, parse_colors
 from lookalike.store import segments
 from lookalike.store.editor import PictureRow
@@ -61,7 +63,7 @@ def crops(scenes, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def prune_small_segments(monkeypatch):
     monkeypatch.setattr(pruning, "LEAST_ROWS", 1)
-    monkeypatch.setattr(combined, "SHORTLIST", 25)
+    monkeypatch.setattr(reranking, "SHORTLIST", 25)
 
 
 @settings(max_examples=200)
@@ -118,9 +120,9 @@ def test_the_floor_of_a_colour_search_is_never_above_its_distance(colours, seed)
 
 @pytest.mark.parametrize("method", BOUNDED)
 def test_most_pictures_are_never_measured(crops, method, monkeypatch):
-    survivors, find = [], pruning._TilePruner.survivors
+    survivors, find = [], pruning.TilePruner.survivors
     monkeypatch.setattr(
-        pruning._TilePruner,
+        pruning.TilePruner,
         "survivors",
         lambda *given: survivors.append(find(*given)) or survivors[-1],
     )

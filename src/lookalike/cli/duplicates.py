@@ -1,6 +1,5 @@
 """The command that finds duplicates."""
 
-import csv
 import io
 import os
 import sys
@@ -11,16 +10,15 @@ import typer
 import lookalike
 from lookalike.cli.indexing import refresh
 from lookalike.cli.options import AsJson, IndexFolder
-from lookalike.cli.output import counted, say, show_json, show_paths, show_table
+from lookalike.cli.output import counted, say, show, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
-from lookalike.common.text import printable
+from lookalike.common.text import printable, write_csv
 from lookalike.errors import LookalikeError, UsageError
 
 if TYPE_CHECKING:
-    from lookalike.duplicates.groups import Groups
+    from lookalike.duplicates.groups import Extras, Groups
 
 _CSV_FIELDS = ("relation", "width", "height", "bytes", "taken")
-_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def duplicates(
@@ -57,8 +55,8 @@ def duplicates(
             "--extras",
             "--null",
             "-0",
-            help="Print the files that can go, each ended by a NUL: those with the bytes of a"
-            " kept file, and those marked in the web page.",
+            help="Print the files that can go: those with the bytes of a kept file, and those"
+            " marked in the web page. Into a pipe, each is ended by a NUL.",
         ),
     ] = False,
     index: IndexFolder = None,
@@ -68,8 +66,8 @@ def duplicates(
     from lookalike.duplicates.rules import ranking_named, strictness_named
     from lookalike.duplicates.scope import Scope
 
-    if as_json + as_csv + extras > 1:
-        raise UsageError("--json, --csv and --extras are different outputs: choose one")
+    if as_csv and (as_json or extras):
+        raise UsageError("--csv goes with neither --json nor --extras: choose one output")
     # A mistake should show before a long run of indexing.
     strictness_named(strictness)
     ranking_named(keep)
@@ -87,8 +85,7 @@ def duplicates(
                 folder, against=against, strictness=strictness, keep=keep, progress=progress
             )
     if extras:
-        show_paths(paths, null=True)
-        say(f"{counted(len(paths), 'file')} can go.")
+        _show_extras(paths, as_json)
         return
     if as_json:
         show_json([group.to_dict() for group in groups])
@@ -97,6 +94,19 @@ def duplicates(
     elif groups:
         _show_table(groups)
     _say_notes(groups)
+
+
+def _show_extras(extras: Extras, as_json: bool) -> None:
+    if as_json:
+        show_json(extras)
+    elif sys.stdout.isatty():
+        for path in extras:
+            show(path)
+    else:
+        show_paths(extras, null=True)
+    for kind, count in extras.held_back.items():
+        say(f"Not listed: {counted(count, 'file')} {kind}.")
+    say(f"{counted(len(extras), 'file')} can go.")
 
 
 def _show_table(groups: Groups) -> None:
@@ -115,14 +125,13 @@ def _show_table(groups: Groups) -> None:
 
 
 def _show_csv(groups: Groups) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["group", "path", *_CSV_FIELDS])
-    for number, group in enumerate(groups, 1):
-        for member in group.members:
-            guard = "'" * member.path.lstrip(" ").startswith(_STARTS_A_FORMULA)
-            path = printable(member.path) if sys.stdout.isatty() else member.path
-            writer.writerow([number, guard + path, *map(member.to_dict().get, _CSV_FIELDS)])
+    text, spell = io.StringIO(), printable if sys.stdout.isatty() else str
+    rows = (
+        [spell(member.path), number, *map(member.to_dict().get, _CSV_FIELDS)]
+        for number, group in enumerate(groups, 1)
+        for member in group.members
+    )
+    write_csv(text, [["path", "group", *_CSV_FIELDS], *rows])
     sys.stdout.flush()
     sys.stdout.buffer.write(os.fsencode(text.getvalue()))
 

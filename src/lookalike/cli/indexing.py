@@ -18,7 +18,12 @@ _MOST_SKIPPED_SHOWN = 10
 
 
 def index(
-    folders: Annotated[list[str], typer.Argument(metavar="FOLDER...", show_default=False)],
+    folders: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FOLDER]...", help="By default, every added folder.", show_default=False
+        ),
+    ] = None,
     descriptors: Annotated[
         list[str] | None,
         typer.Option(
@@ -28,7 +33,9 @@ def index(
     ] = None,
     exclude: Annotated[
         list[str] | None,
-        typer.Option(metavar="GLOB", help="Pass over these files and folders. Repeatable."),
+        typer.Option(
+            metavar="GLOB", help="Pass over these from now on. Repeatable. '' clears the list."
+        ),
     ] = None,
     workers: Workers = None,
     cluster: Annotated[
@@ -41,7 +48,7 @@ def index(
     """Add folders to the index, or bring it up to date with them."""
     with lookalike.Index(index) as opened, progress_shown() as progress:
         report = opened.add(
-            *folders,
+            *folders or (),
             descriptors=",".join(descriptors) if descriptors else None,
             exclude=exclude,
             workers=workers,
@@ -133,6 +140,10 @@ def say_problems(report: Report) -> None:
         say(f"Skipped {skipped.path}: {skipped.reason}")
     if (more := len(report.skipped) - _MOST_SKIPPED_SHOWN) > 0:
         say(f"Skipped {more:,} more: `lookalike info` lists them.")
+    for glob in report.unmatched_excludes:
+        say(f"Nothing matches --exclude {glob}: check it. It is remembered all the same.")
+    if absent := ", ".join(report.absent_descriptors):
+        say(f"The package of {absent} is not installed. Stored values are kept, and none added.")
     for kept in report.kept:
         say(
             f"Kept {counted(kept.entries, 'picture')} of {kept.path}, although {kept.reason}."

@@ -4,6 +4,7 @@ import contextlib
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,7 +12,7 @@ import typer
 import lookalike
 from lookalike.cli.indexing import refresh
 from lookalike.cli.options import AsJson, IndexFolder
-from lookalike.cli.output import counted, say, show_json, show_paths, show_table
+from lookalike.cli.output import counted, say, show, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.errors import LookalikeError, MissingDescriptorError, UsageError
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     from lookalike import Hits, Index
 
 _METHODS = (
-    "combined (the default), frcfe, gla, cld, ehd, scd, csd, htd, threshold, threshold-cld or"
-    " threshold-ehd. Options follow colons, and plus signs make a mix: cld+ehd:weight=2."
+    "A method that `lookalike methods` lists. Options follow colons, and plus signs make a mix:"
+    " cld+ehd:weight=2."
 )
 
 
@@ -111,10 +112,12 @@ def search(
             if sketch is None:
                 return opened.search_colors(colors or [], count, where=where)
             return opened.search_sketch(sketch, count, where=where)
+        from lookalike.search.methods import DEFAULT_METHOD
+
         return opened.search(
             image,
             count,
-            "combined" if method is None else method,
+            DEFAULT_METHOD if method is None else method,
             like=like or (),
             unlike=unlike or (),
             region=(box[0], box[1], box[2], box[3]) if box else None,
@@ -184,4 +187,18 @@ def _say_notes(hits: Hits) -> None:
         say("No picture was found.")
 
 
-COMMANDS = {"search": search}
+def methods(index: IndexFolder = None, as_json: AsJson = False) -> None:
+    """List the methods of search by example, those of other packages too."""
+    with lookalike.Index(index) as opened:
+        known, stored = opened.methods(), opened.info().descriptors
+    if as_json:
+        show_json([asdict(method) for method in known])
+        return
+    width = max(len(method.name) for method in known)
+    for method in known:
+        lacks = ",".join(key for key in method.needs if key not in stored)
+        note = f" (not stored: index --descriptors {lacks})" if lacks and stored else ""
+        show(f"{method.name:{width}}  {method.title}{note}")
+
+
+COMMANDS = {"search": search, "methods": methods}

@@ -28,13 +28,13 @@ class Options:
     """A set of options. Each may be given as text, and is checked on construction."""
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
+        for field in _declared(type(self)):
             object.__setattr__(self, field.name, _checked(field, getattr(self, field.name)))
 
     @classmethod
     def option_names(cls) -> list[str]:
         """The names of the options, in the order of their declaration."""
-        return [field.name for field in dataclasses.fields(cls) if field.init]
+        return [field.name for field in _declared(cls)]
 
     @classmethod
     def take(cls, given: dict[str, Any]) -> Self:
@@ -45,7 +45,7 @@ class Options:
         """The options that differ from their defaults, as in ``:bins=64``."""
         changed = (
             (field.name, getattr(self, field.name))
-            for field in dataclasses.fields(self)
+            for field in _declared(type(self))
             if getattr(self, field.name) != field.default
         )
         return "".join(f":{name}={_spell(value)}" for name, value in changed)
@@ -53,7 +53,9 @@ class Options:
 
 def split_options(text: str) -> tuple[str, dict[str, Any]]:
     """Split ``csd:bins=64`` into its name and its options."""
-    name, *settings = (part.strip() for part in text.lower().split(":"))
+    name, *settings = (
+        part.strip() for part in of_type("a name", text, str, "text").lower().split(":")
+    )
     options: dict[str, Any] = {}
     for setting in settings:
         key, equals, value = setting.partition("=")
@@ -90,6 +92,31 @@ def whole_number(name: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}")
     return int(value)
+
+
+def of_type[Kind](name: str, value: object, kind: type[Kind], wanted: str) -> Kind:
+    """Check an argument's type. `wanted` is as in "a Filter"."""
+    if not isinstance(value, kind):
+        raise UsageError(f"{name} must be {wanted}, not {value!r:.60}")
+    return value
+
+
+def listed(name: str, value: object, lone: tuple[type, ...] = (str,)) -> list[Any]:
+    """An argument that is one thing or several. Text is never taken letter by letter."""
+    if isinstance(value, lone):
+        return [value]
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        raise UsageError(f"{name} must be a list, not {value!r:.60}")
+    return list(value)
+
+
+def texts(name: str, value: object) -> list[str]:
+    """An argument that is one text or several."""
+    return [of_type(name, each, str, "text") for each in listed(name, value)]
+
+
+def _declared(kind: type[Options]) -> list[dataclasses.Field[Any]]:
+    return [field for field in dataclasses.fields(kind) if "choices" in field.metadata]
 
 
 def _checked(field: dataclasses.Field[Any], given: object) -> object:

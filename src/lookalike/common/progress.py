@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from lookalike.errors import UsageError
+
 
 @dataclass(frozen=True, slots=True)
 class Progress:
@@ -21,3 +23,10 @@ ProgressCallback = Callable[[Progress], object]
 
 def silent(progress: Progress) -> None:
     """The callback that does nothing."""
+
+
+def callback(progress: ProgressCallback | None) -> ProgressCallback:
+    """Check a caller's argument."""
+    if progress is not None and not callable(progress):
+        raise UsageError(f"progress must be a function, not {progress!r:.60}")
+    return progress or silent

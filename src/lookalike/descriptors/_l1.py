@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lookalike.descriptors.base import Distances, Embedding, Metric, Rows, Vectors
+from lookalike.common.arrays import Distances, Rows, Vectors
+from lookalike.descriptors.base import Metric
 from lookalike.kernels import kernel
 from lookalike.kernels.prefetch import prefetch_row
+from lookalike.nearest.embedding import Embedding
 
 
 @dataclass(frozen=True, kw_only=True)

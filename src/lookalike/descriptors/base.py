@@ -1,17 +1,21 @@
 """What every descriptor provides: extraction, a stored form, MPEG-7 fields and a distance."""
 
+import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.arrays import frozen
+from lookalike.common.arrays import Distances, Rows, Vectors, frozen
 from lookalike.common.options import Options
+from lookalike.common.progress import ProgressCallback
 from lookalike.errors import FormatError, UsageError
+from lookalike.nearest.embedding import Embedding
 
 Pixels = NDArray[np.uint8]
 """A picture: (rows, columns, 3), sRGB, contiguous and read-only."""
@@ -19,12 +23,20 @@ Pixels = NDArray[np.uint8]
 Records = NDArray[Any]
 """Stored values, one a picture, in a descriptor's `dtype`."""
 
-Vectors = NDArray[Any]
-"""The form that a distance reads: (pictures, dimensions)."""
-
-Rows = NDArray[np.intp]
-Distances = NDArray[np.float64]
 Fields = Mapping[str, Any]
+
+
+class Model(NamedTuple):
+    """The trained weights behind a descriptor."""
+
+    identity: str
+    """The same for the same weights, wherever they are kept."""
+    source: str = ""
+    """Where they are found."""
+
+
+Models = Mapping[str, Model]
+"""The model that an index uses, by descriptor name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,9 +44,21 @@ class Descriptor(Options, ABC):
     """One way to describe a picture. The dataclass fields are its extraction options."""
 
     name: ClassVar[str]
+    title: ClassVar[str] = ""
+    """What the page calls it."""
     version: ClassVar[int] = 1
     """Raised whenever the same pixels would give other bytes, so that indexes recompute."""
     metric_type: ClassVar[type[Metric]]
+    is_default: ClassVar[bool] = True
+    """Whether an index stores it without being asked to."""
+    is_slow: ClassVar[bool] = False
+    """A slow descriptor is filled behind the others, while the index is searched."""
+    batch_size: ClassVar[int] = 1
+    """How many pictures `extract_many` likes to get. No value may depend on its batch."""
+    has_choice_of_model: ClassVar[bool] = False
+    """Whether `fetched` takes another model, which the index then remembers."""
+
+    model: Model | None = None
 
     @cached_property
     def key(self) -> str:
@@ -42,9 +66,12 @@ class Descriptor(Options, ABC):
         return self.name + self.spelled()
 
     @cached_property
-    def versioned(self) -> tuple[str, int]:
-        """The key and the version, which together name a stored form."""
-        return self.key, self.version
+    def versioned(self) -> tuple[str, str]:
+        """The key and the fingerprint, which together name a stored form."""
+        return (
+            self.key,
+            f"{self.version} {self.model.identity}" if self.model else f"{self.version}",
+        )
 
     @property
     @abstractmethod
@@ -54,6 +81,23 @@ class Descriptor(Options, ABC):
     @abstractmethod
     def extract(self, pixels: Pixels) -> bytes:
         """Describe a picture, in the stored form."""
+
+    def extract_many(self, pictures: Sequence[Pixels]) -> list[bytes]:
+        """Describe a batch of pictures."""
+        return list(map(self.extract, pictures))
+
+    def fetched(self, source: str | None, progress: ProgressCallback) -> Self:
+        """This descriptor with its model, or another, on this machine. Nothing else downloads."""
+        return self
+
+    def using(self, models: Models) -> Self:
+        """This descriptor with the model that an index has chosen for it."""
+        model = models.get(self.name, self.model)
+        return self if model == self.model else replace(self, model=model)
+
+    def source_files(self) -> list[Path]:
+        """The code that decides its values."""
+        return [Path(inspect.getfile(type(self).extract))]
 
     @abstractmethod
     def to_fields(self, record: Any) -> dict[str, Any]:
@@ -82,7 +126,21 @@ class Descriptor(Options, ABC):
 
     def describe(self, pixels: Pixels) -> Description:
         """Describe a picture."""
-        return self.wrap(self.extract(pixels))
+        return self.wrap(self.checked(self.extract(pixels)))
+
+    def checked(self, data: bytes) -> bytes:
+        """What `extract` returned, if it is of the stored form."""
+        if type(data) is not bytes or len(data) != self._size:
+            found = f"{len(data)} bytes" if type(data) is bytes else f"a {type(data).__name__}"
+            raise UsageError(
+                f"the descriptor {self.key} returned {found}, and its dtype has {self._size} bytes:"
+                " make them agree"
+            )
+        return data
+
+    @cached_property
+    def _size(self) -> int:
+        return self.dtype.itemsize
 
     def wrap(self, data: bytes) -> Description:
         """The value that these stored bytes stand for."""
@@ -90,19 +148,10 @@ class Descriptor(Options, ABC):
 
     def adopt(self, value: Description) -> Description | None:
         """The value as this descriptor would have made it, or None if that cannot be known."""
-        if value.descriptor == self:
+        if value.descriptor.versioned == self.versioned:
             return value
         data = self.convert(value) if value.name == self.name else None
         return None if data is None else self.wrap(data)
-
-
-class Embedding(NamedTuple):
-    """Points whose distance, under a plain norm and times `unit`, never exceeds a metric's."""
-
-    points: Callable[[Vectors], NDArray[Any]]
-    """(pictures, dimensions). NaN stands for a picture that has no such point."""
-    norm: Literal[1, 2]
-    unit: float = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +173,12 @@ class Metric(Options, ABC):
     def embedding(self, descriptor: Any) -> Embedding | None:
         """A lower bound on this distance, if one is known. It lets a scan pass pictures over."""
         return None
+
+    def graph_points(self, descriptor: Any, vectors: Vectors) -> Vectors:
+        """Points whose Euclidean distances follow this one, for re-ranking."""
+        embedding = self.embedding(descriptor)
+        assert embedding is not None
+        return np.nan_to_num(embedding.points(vectors).astype(np.float32))
 
     def floor(self, query: Vectors) -> tuple[Metric, Vectors] | None:
         """In want of an embedding: a cheaper metric that never exceeds this one, and its query."""

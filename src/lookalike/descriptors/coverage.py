@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.arrays import frozen
+from lookalike.common.arrays import Distances, Rows, Vectors, frozen
 from lookalike.descriptors._luv import GREY_BYTE
-from lookalike.descriptors.base import Descriptor, Distances, Metric, Records, Rows, Vectors
+from lookalike.descriptors.base import Descriptor, Metric, Records
 from lookalike.descriptors.palette import (
     ROOT_RUN,
     SIZE,

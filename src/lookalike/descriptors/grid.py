@@ -7,19 +7,16 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.arrays import frozen
+from lookalike.common.arrays import Distances, Rows, Vectors, frozen
 from lookalike.descriptors._luv import to_squeezed_bytes
 from lookalike.descriptors._resample import planes_of_size
 from lookalike.descriptors.base import (
     Description,
     Descriptor,
-    Distances,
     Fields,
     Metric,
     Pixels,
     Records,
-    Rows,
-    Vectors,
     integers,
 )
 from lookalike.errors import UsageError

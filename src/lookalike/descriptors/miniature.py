@@ -11,18 +11,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.arrays import frozen
+from lookalike.common.arrays import Vectors, frozen
 from lookalike.descriptors._l1 import L1Metric
 from lookalike.descriptors._resample import planes_of_size
-from lookalike.descriptors.base import (
-    Descriptor,
-    Fields,
-    Metric,
-    Pixels,
-    Records,
-    Vectors,
-    integers,
-)
+from lookalike.descriptors.base import Descriptor, Fields, Metric, Pixels, Records, integers
 from lookalike.errors import FormatError
 from lookalike.kernels import helper, kernel
 

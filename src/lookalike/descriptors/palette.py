@@ -7,20 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.arrays import frozen
+from lookalike.common.arrays import Distances, Rows, Vectors, frozen
 from lookalike.descriptors._hue import hmmd_bins
 from lookalike.descriptors._luv import SRGB, to_squeezed_bytes
-from lookalike.descriptors.base import (
-    Descriptor,
-    Distances,
-    Fields,
-    Metric,
-    Pixels,
-    Records,
-    Rows,
-    Vectors,
-    integers,
-)
+from lookalike.descriptors.base import Descriptor, Fields, Metric, Pixels, Records, integers
 from lookalike.kernels import helper, kernel, rounding_kernel
 
 Floats = NDArray[np.float32]

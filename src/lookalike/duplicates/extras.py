@@ -1,61 +1,141 @@
 """The list of files that can go. People pipe it to `rm`, so it trusts nothing that is stored."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from itertools import batched, chain
+from typing import NamedTuple
 
 from lookalike.common.progress import Progress, ProgressCallback
-from lookalike.duplicates.files import Copy, has_indexed_content, have_same_bytes
+from lookalike.duplicates.files import Copy, Identity, has_indexed_content, have_same_bytes
+from lookalike.duplicates.groups import Extras
 from lookalike.duplicates.rules import ranking_named
 from lookalike.duplicates.scope import Copies, Pictures, Scope
-from lookalike.store.catalogue import Entry
-from lookalike.store.decisions import Verdicts, extra_marks
+from lookalike.store.decisions import Mark, Verdicts, standing_marks
+from lookalike.store.entry import Entry
 from lookalike.store.snapshot import Snapshot
 
+ELSEWHERE = "whose twin is in another added folder or drive, or in no lasting place"
+NOTHING_STAYS = "marked in favour of a file that has changed, is gone or is marked itself"
 
-def list_extras(
-    snapshot: Snapshot, scope: Scope, keep: str, progress: ProgressCallback
-) -> list[str]:
+_BATCH = 4096
+
+type _Territory = tuple[bytes, int | None]
+"""An added folder and a drive. An equal file in another may be a backup, or a camera's card."""
+
+
+def list_extras(snapshot: Snapshot, scope: Scope, keep: str, progress: ProgressCallback) -> Extras:
     """The paths of the extra copies, sorted."""
     ranking, pictures = ranking_named(keep), Pictures(snapshot, scope)
-    marks, verdicts = extra_marks(snapshot), Verdicts(snapshot)
-    extras: list[Entry] = []
-    pictures_copies = pictures.copies(pictures.with_equal_bytes().tolist(), ranking)
-    for done, copies in enumerate(pictures_copies):
-        progress(Progress("Comparing bytes", done, len(pictures_copies)))
-        extras += _equal_to_kept(copies, scope, marks, verdicts)
-    going = {entry.id for entry in extras} | marks.keys()
-    for entry in snapshot.entries(list(marks)):
-        if scope.is_checked(entry) and _is_spare(entry, marks[entry.id], going, pictures):
-            extras.append(entry)
-    return sorted({entry.path for entry in extras})
+    lister, numbers = _Lister(pictures), pictures.with_equal_bytes().tolist()
+    for start, batch in enumerate(batched(numbers, _BATCH, strict=False)):
+        for done, copies in enumerate(pictures.copies(batch, ranking), start * _BATCH):
+            progress(Progress("Comparing bytes", done, len(numbers)))
+            lister.add_equal_files(copies)
+    lister.add_marked_files()
+    return Extras(sorted(entry.path for entry in lister.going), lister.held_back.values())
 
 
-def _equal_to_kept(
-    copies: Copies, scope: Scope, marks: dict[int, bytes], verdicts: Verdicts
-) -> Iterator[Entry]:
-    def is_unmarked_file(copy: Copy) -> bool:
-        return copy.entry.is_file and all(
-            each.id not in marks for each in (copy.entry, *copy.links)
+class _Lister:
+    def __init__(self, pictures: Pictures) -> None:
+        self._scope, self._disk, self._around = pictures.scope, pictures.disk, pictures.surroundings
+        self._snapshot = pictures.collection.snapshot
+        self._marks, self._verdicts = standing_marks(self._snapshot), Verdicts(self._snapshot)
+        self._is_sound = cache(has_indexed_content)
+        self.going: set[Entry] = set()
+        self.held_back: dict[int, str] = {}
+
+    def add_equal_files(self, copies: Copies) -> None:
+        """The files of one picture that have the bytes of one that stays."""
+        files = [copy for copy in copies.checked if copy.entry.file]
+        if not files or files[0].entry.content_hash in self._verdicts.kept_apart:
+            return
+        if self._scope.archive:
+            lasting = (copy for copy in copies.archived if self._around.lasts(copy.entry))
+            self._give_way(files, lasting, copies)
+            return
+        territories: dict[_Territory, list[Copy]] = defaultdict(list)
+        for copy in files:
+            territories[self._territory(copy.entry, copy.identity)].append(copy)
+        for near in territories.values():
+            self._give_way(
+                near, (c for c in near if self._around.is_in_plain_sight(c.entry)), copies
+            )
+        for near in list(territories.values())[1:]:
+            self.held_back.setdefault(near[0].entry.id, ELSEWHERE)
+
+    def add_marked_files(self) -> None:
+        """The marked files that are as they were, and give way to a file that stays."""
+        marked = self._snapshot.entries(list(self._marks))
+        leaving = {entry.id for entry in self.going} | self._marks.keys()
+        holders = cache(lambda content: self._holders(content, leaving))
+        for entry in filter(self._scope.is_checked, marked):
+            own = holders(entry.content_hash)
+            if entry in self.going or entry not in own.identities or not self._is_sound(entry):
+                continue
+            if objection := self._around.objection(entry, own.link_targets):
+                self.held_back[entry.id] = objection
+            elif holders(self._marks[entry.id].kept).stand_in_for(
+                self._marks[entry.id], self._territory(entry, own.identities[entry])
+            ):
+                self.going.add(entry)
+                self.held_back.pop(entry.id, None)
+            else:
+                self.held_back[entry.id] = NOTHING_STAYS
+
+    def _give_way(self, files: list[Copy], keepers: Iterable[Copy], copies: Copies) -> None:
+        kept = next(filter(self._is_unmarked_file, keepers), None)
+        if kept is None:
+            return
+        for copy in files:
+            if copy is not kept:
+                if objection := self._around.objection(copy.entry, copies.link_targets):
+                    self.held_back[copy.entry.id] = objection
+                elif have_same_bytes(copy.entry, kept.entry):
+                    self.going.add(copy.entry)
+
+    def _is_unmarked_file(self, copy: Copy) -> bool:
+        paths = (copy.entry, *copy.links)
+        return all(entry.file and entry.id not in self._marks for entry in paths)
+
+    def _territory(self, entry: Entry, identity: Identity) -> _Territory:
+        return self._around.added_folder(entry), identity.device
+
+    def _holders(self, content: bytes, leaving: set[int]) -> _Holders:
+        picture = self._snapshot.picture_id(content)
+        files = [each for each in self._snapshot.entries_of([picture or 0]) if each.file]
+        identities = self._disk.identities(files)
+        doomed = {identity for entry, identity in identities.items() if entry.id in leaving}
+        staying = {
+            entry.id: entry
+            for entry, identity in identities.items()
+            if identity not in doomed and self._around.lasts(entry)
+        }
+        places = {entry.id: self._territory(entry, found) for entry, found in identities.items()}
+        near: dict[_Territory, list[Entry]] = defaultdict(list)
+        for entry in filter(self._around.is_in_plain_sight, staying.values()):
+            near[places[entry.id]].append(entry)
+        return _Holders(
+            identities, self._around.link_targets(files), staying, places, near, self._is_sound
         )
 
-    kept = next(
-        filter(is_unmarked_file, copies.archived if scope.archive else copies.checked), None
-    )
-    if kept is None or kept.entry.content_hash in verdicts.kept_apart:
-        return
-    for copy in copies.checked:
-        if copy is not kept and copy.entry.is_file and have_same_bytes(copy.entry, kept.entry):
-            yield copy.entry
 
+class _Holders(NamedTuple):
+    """The unchanged files with one content."""
 
-def _is_spare(entry: Entry, kept_content: bytes, going: set[int], pictures: Pictures) -> bool:
-    """Whether a marked file is as it was, and the picture to keep is in a file that stays."""
-    snapshot, disk = pictures.collection.snapshot, pictures.disk
-    picture = snapshot.picture_id(kept_content)
-    if picture is None or not has_indexed_content(entry):
-        return False
-    holders = [holder for holder in snapshot.entries_of([picture]) if holder.is_file]
-    doomed = {disk.identity(holder) for holder in holders if holder.id in going}
-    return any(
-        disk.identity(holder) not in doomed | {None} and has_indexed_content(holder)
-        for holder in holders
-    )
+    identities: Mapping[Entry, Identity]
+    link_targets: set[str]
+    staying: Mapping[int, Entry]
+    territories: Mapping[int, _Territory]
+    staying_in: Mapping[_Territory, list[Entry]]
+    is_sound: Callable[[Entry], bool]
+
+    def stand_in_for(self, mark: Mark, territory: _Territory) -> bool:
+        """Whether the file that a mark names stays, or a twin beside it or the marked one."""
+        named = mark.kept_entry or 0
+        candidates = chain(
+            [self.staying[named]] if named in self.staying else [],
+            self.staying_in.get(territory, ()),
+            self.staying_in.get(self.territories.get(named, territory), ()),
+        )
+        return any(map(self.is_sound, candidates))

@@ -1,58 +1,76 @@
 """What the disk says now about indexed files."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from lookalike.errors import ImageError
 from lookalike.images.reading import open_source
-from lookalike.sources.files import content_hash
-from lookalike.store.catalogue import Catalogue, Entry
+from lookalike.sources.files import content_hash, is_placeholder, stamp_of, stamps_show_every_change
+from lookalike.sources.mounts import identity_of
+from lookalike.store.catalogue import Catalogue
 from lookalike.store.decisions import indexed_stamp
+from lookalike.store.entry import Entry
 
 _CHUNK_BYTES = 1 << 20
+_CLOCK_STEPS = (10**9, 10**6, 10**3, 100, 1)
+"""In nanoseconds: what a file system or a network protocol may cut its times to."""
+
+
+class Identity(NamedTuple):
+    """What all paths to a file share."""
+
+    device: int | None
+    """None for an entry without a file."""
+    number: object
 
 
 class Copy(NamedTuple):
     """One file, however many paths lead to it; or an entry without a file."""
 
     entry: Entry
-    identity: object
+    identity: Identity
     links: tuple[Entry, ...]
 
 
 class Disk:
-    """Tells which entries still stand for their files."""
+    """Tells which entries still stand for their files, and which for the same one."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self.stale: set[int] = set()
         """The entries that were found to have changed or vanished."""
 
-    def copies(self, entries: Iterable[Entry], key: Callable[[Entry], Any]) -> list[Copy]:
-        """The distinct, unchanged files among entries, in the order of `key`. Links come last."""
-        paths: dict[object, list[Entry]] = {}
-        for entry in sorted(entries, key=lambda entry: (_is_link(entry), key(entry))):
-            if (identity := self.identity(entry)) is not None:
-                paths.setdefault(identity, []).append(entry)
-        return [Copy(entry, identity, tuple(rest)) for identity, (entry, *rest) in paths.items()]
+    def identities(self, entries: Iterable[Entry]) -> dict[Entry, Identity]:
+        """Of those of one picture's entries that are still what was indexed."""
+        found, statuses = {}, {}
+        for entry in entries:
+            if entry.file is None:
+                found[entry] = Identity(None, entry.id)
+            elif status := self._status_if_unchanged(entry):
+                found[entry], statuses[entry] = Identity(*identity_of(entry.file, status)), status
+            else:
+                self.stale.add(entry.id)
+        return found | dict(_through_other_mounts(found, statuses))
 
-    def identity(self, entry: Entry) -> object | None:
-        """What all paths to an entry's file share, or None if it is no longer what was indexed."""
-        if not entry.is_file:
-            return entry.id
+    def _status_if_unchanged(self, entry: Entry) -> os.stat_result | None:
         try:
             status = os.stat(entry.path)
-            stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-            if stamp == indexed_stamp(self._catalogue, entry) or (
-                status.st_size == entry.size and has_indexed_content(entry)
-            ):
-                # Some network file systems number every file 0.
-                return (status.st_dev, status.st_ino or os.path.realpath(entry.path))
         except OSError:
-            pass
-        self.stale.add(entry.id)
-        return None
+            return None
+        if status.st_size != entry.size or is_placeholder(status):
+            return None
+        is_same = stamp_of(status) == indexed_stamp(self._catalogue, entry)
+        is_sure = is_same and stamps_show_every_change()
+        return status if is_sure or has_indexed_content(entry) else None
+
+
+def distinct(entries: Iterable[Entry], identities: Mapping[Entry, Identity]) -> list[Copy]:
+    """The files among some entries, each under its first path."""
+    paths: dict[Identity, list[Entry]] = {}
+    for entry in entries:
+        paths.setdefault(identities[entry], []).append(entry)
+    return [Copy(entry, identity, tuple(rest)) for identity, (entry, *rest) in paths.items()]
 
 
 def has_indexed_content(entry: Entry) -> bool:
@@ -72,11 +90,36 @@ def have_same_bytes(first: Entry, second: Entry) -> bool:
         return False
 
 
+def _through_other_mounts(
+    identities: Mapping[Entry, Identity], statuses: Mapping[Entry, os.stat_result]
+) -> Iterator[tuple[Entry, Identity]]:
+    """A share that is mounted twice has two devices. Its files still have the same change time.
+
+    No program can set that, so a true copy has another.
+    """
+    if not _may_be_two_mounts(statuses):
+        return
+    times = {entry: stamp_of(status)[1:] for entry, status in statuses.items()}
+    step = next(
+        step
+        for step in _CLOCK_STEPS
+        if any(not a % step and not b % step for a, b in times.values())
+    )
+    alike: dict[tuple[int, int], list[Entry]] = {}
+    for entry, (modified, changed) in times.items():
+        alike.setdefault((modified // step, changed // step), []).append(entry)
+    for entries in alike.values():
+        if _may_be_two_mounts({entry: statuses[entry] for entry in entries}):
+            yield from ((entry, identities[entries[0]]) for entry in entries)
+
+
+def _may_be_two_mounts(statuses: Mapping[Entry, os.stat_result]) -> bool:
+    return (
+        len({status.st_dev if status.st_ino else entry for entry, status in statuses.items()}) > 1
+    )
+
+
 def _chunks(entry: Entry) -> Iterator[bytes]:
     with open_source(entry.path) as stream:
         while chunk := stream.read(_CHUNK_BYTES):
             yield chunk
-
-
-def _is_link(entry: Entry) -> bool:
-    return entry.is_file and os.path.islink(entry.path)

@@ -23,7 +23,7 @@ from lookalike.duplicates.groups import (
 from lookalike.duplicates.links import Miniatures, find_links
 from lookalike.duplicates.rules import Ranking, Strictness, ranking_named, strictness_named
 from lookalike.duplicates.scope import Pictures, Scope
-from lookalike.store.decisions import Verdicts, extra_marks
+from lookalike.store.decisions import Verdicts, standing_marks
 from lookalike.store.snapshot import Snapshot
 
 _BATCH = 4096
@@ -41,7 +41,7 @@ class _Finder:
     def __init__(self, pictures: Pictures, ranking: Ranking, progress: ProgressCallback) -> None:
         self._pictures, self._ranking, self._progress = pictures, ranking, progress
         snapshot = pictures.collection.snapshot
-        self._verdicts, self._marks = Verdicts(snapshot), extra_marks(snapshot)
+        self._verdicts, self._marks = Verdicts(snapshot), standing_marks(snapshot)
         self._files: dict[int, list[Copy]] = {}
         """Each likely copy's files, the best first. Of the archive's, only the best is there."""
         self._archived: set[int] = set()
@@ -74,7 +74,7 @@ class _Finder:
             self._progress(Progress("Checking files", start, len(numbers)))
             batch = numbers[start : start + _BATCH]
             found = self._pictures.copies(batch, self._ranking)
-            for number, (archived, checked) in zip(batch, found, strict=True):
+            for number, (archived, checked, _) in zip(batch, found, strict=True):
                 if archived or checked:
                     self._files[number] = archived[:1] + checked
                 if archived:

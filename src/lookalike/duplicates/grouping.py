@@ -14,8 +14,8 @@ from lookalike.duplicates.geometry import Placements
 from lookalike.duplicates.inspection import Inspector, Suspect
 from lookalike.duplicates.links import Miniatures
 from lookalike.duplicates.rules import Strictness
-from lookalike.store.catalogue import Entry
 from lookalike.store.decisions import Verdicts
+from lookalike.store.entry import Entry
 
 _PATIENCE = 8
 """A best copy stops looking after this many files in a row that turned out to differ."""

@@ -1,10 +1,11 @@
 """What a search for duplicates returns."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from lookalike.store.catalogue import Entry
+from lookalike.store.entry import Entry
 
 BEST, SAME_BYTES, SAME_PICTURE = "best", "same bytes", "same picture"
 MIRRORED, TURNED, CROPPED = "mirrored", "turned", "cropped"
@@ -73,3 +74,12 @@ class Groups(list[Group]):
         """Likely copies that were passed over because their files have changed or vanished."""
         self.left_out = left_out
         """Entries without a stored miniature, among which only equal bytes are found."""
+
+
+class Extras(list[str]):
+    """The paths of the files that can go."""
+
+    def __init__(self, paths: Iterable[str], reasons: Iterable[str]) -> None:
+        super().__init__(paths)
+        self.held_back = Counter(reasons)
+        """How many equal or marked files are not listed, by what kind of file they are."""

@@ -13,7 +13,7 @@ from lookalike.duplicates.geometry import Placements
 from lookalike.duplicates.rules import Strictness
 from lookalike.errors import ImageError
 from lookalike.images.reading import read_picture
-from lookalike.store.catalogue import Entry
+from lookalike.store.entry import Entry
 
 _PHOTO_CELLS, _PRINT_CELLS = 96, 640
 _PHOTO_BOUND, _PRINT_BOUND = 384, 1536

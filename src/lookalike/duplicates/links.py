@@ -16,7 +16,7 @@ from lookalike.duplicates.geometry import Placements
 from lookalike.duplicates.rules import Strictness
 from lookalike.duplicates.scope import Pictures
 from lookalike.errors import MissingDescriptorError
-from lookalike.search.collection import Part
+from lookalike.nearest.parts import Part
 
 LINK = np.dtype([("first", "i4"), ("second", "i4"), ("evidence", EVIDENCE)])
 
@@ -32,10 +32,7 @@ class Miniatures:
         snapshot = collection.snapshot
         self.is_stored = np.zeros(len(pictures.positions), np.bool_)
         if len(pictures.positions) and _MINIATURE.versioned in snapshot.stored:
-            self.is_stored = collection.gather(
-                pictures.positions,
-                lambda part, rows: snapshot.present(part.segment, _MINIATURE.versioned)[rows],
-            )
+            self.is_stored = collection.present(pictures.positions, _MINIATURE)
             self._columns = {part.base: self._column(part) for part in collection.parts}
         if len(self.is_stored) and not self.is_stored.any():
             raise MissingDescriptorError(

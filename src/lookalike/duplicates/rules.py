@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from lookalike.common.options import unknown
-from lookalike.store.catalogue import Entry
+from lookalike.store.entry import Entry
 
 
 class Strictness(NamedTuple):
@@ -41,14 +41,14 @@ Ranking = Callable[[Entry, float], tuple[Any, ...]]
 
 def strictness_named(name: str) -> Strictness | None:
     """The limits of a level, or None for equal bytes alone."""
-    if name not in LEVELS:
+    if str(name) not in LEVELS:
         raise unknown("strictness", name, LEVELS)
     return LEVELS[name]
 
 
 def ranking_named(name: str) -> Ranking:
     """A rule's key, with files before entries that have none, and with every tie broken."""
-    if name not in KEEP_RULES:
+    if str(name) not in KEEP_RULES:
         raise unknown("rule for the best copy", name, KEEP_RULES)
     rule = KEEP_RULES[name]
     return lambda entry, pixels: (

@@ -2,53 +2,61 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.paths import PathLike, is_within, real_path
-from lookalike.duplicates.files import Copy, Disk
+from lookalike.common.paths import PathLike, is_within
+from lookalike.duplicates.files import Copy, Disk, distinct
 from lookalike.duplicates.rules import Ranking
-from lookalike.errors import UsageError
+from lookalike.duplicates.surroundings import Surroundings
+from lookalike.errors import LookalikeError, UsageError
 from lookalike.search.collection import Collection
-from lookalike.search.filters import EVERYTHING, Filter
-from lookalike.store.catalogue import Entry
+from lookalike.search.filters import EVERYTHING
+from lookalike.store.catalogue import Catalogue
+from lookalike.store.entry import Entry
 from lookalike.store.snapshot import Snapshot
+from lookalike.store.within import Within
 
 
 class Scope(NamedTuple):
     """Where one folder lies inside the other, its files count as its own."""
 
-    folder: bytes | None
-    archive: bytes | None
+    folder: Within | None
+    archive: Within | None
 
     @classmethod
     def of(cls, folder: PathLike | None, against: PathLike | None) -> Self:
         """The scope for the user's arguments."""
-        scope = cls(*(None if path is None else real_path(path) for path in (folder, against)))
-        if scope.archive is not None and scope.archive == scope.folder:
-            raise UsageError(
-                f"{os.fsdecode(scope.archive)} cannot be checked against itself: name it just once"
-            )
-        return scope
+        checked = None if folder is None else Within.of(folder)
+        archive = None if against is None else Within.of(against, "against")
+        if checked and archive and checked.path == archive.path:
+            raise UsageError(f"{archive} cannot be checked against itself: name it just once")
+        return cls(checked, archive)
 
     def is_archived(self, entry: Entry) -> bool:
         """Whether an entry belongs to the archive."""
         return (
             self.archive is not None
-            and _holds(self.archive, entry)
-            and not (self.folder and self.is_inside_archive() and _holds(self.folder, entry))
+            and self.archive.holds(entry)
+            and not (self.folder and self.is_inside_archive() and self.folder.holds(entry))
         )
 
     def is_checked(self, entry: Entry) -> bool:
         """Whether an entry is one of those whose copies are sought."""
-        return (self.folder is None or _holds(self.folder, entry)) and not self.is_archived(entry)
+        return (self.folder is None or self.folder.holds(entry)) and not self.is_archived(entry)
 
     def is_inside_archive(self) -> bool:
         """Whether the folder lies inside the archive."""
-        return bool(self.folder and self.archive and is_within(self.folder, self.archive))
+        return bool(self.folder and self.archive and is_within(self.folder.path, self.archive.path))
+
+    def holds_archive(self) -> bool:
+        """Whether the archive lies inside the folder."""
+        folder, archive = self
+        return archive is not None and (not folder or is_within(archive.path, folder.path))
 
 
 class Copies(NamedTuple):
@@ -56,6 +64,8 @@ class Copies(NamedTuple):
 
     archived: list[Copy]
     checked: list[Copy]
+    link_targets: set[str]
+    """The files that any of its indexed paths is a link to."""
 
 
 class Pictures:
@@ -63,7 +73,7 @@ class Pictures:
 
     def __init__(self, snapshot: Snapshot, scope: Scope) -> None:
         self.scope = scope
-        self.disk = Disk(snapshot)
+        self.disk, self.surroundings = Disk(snapshot), Surroundings(snapshot)
         self.collection = Collection(snapshot, EVERYTHING, [])
         archived = self._count_entries(scope.archive) if scope.archive else None
         checked = self._count_entries(scope.folder)
@@ -71,8 +81,8 @@ class Pictures:
             archived = np.zeros_like(checked)
         elif scope.is_inside_archive():
             archived -= checked
-        else:
-            checked = np.maximum(checked - archived, 0) if self._holds_archive() else checked
+        elif scope.holds_archive():
+            checked = np.maximum(checked - archived, 0)
         (present,) = np.nonzero(checked + archived)
         order = np.empty(0, np.intp)
         if len(present):
@@ -91,33 +101,57 @@ class Pictures:
 
     def copies(self, numbers: Sequence[int], ranking: Ranking) -> list[Copies]:
         """For each of some pictures, the files that still hold it."""
-        found = []
-        for entries in self.collection.entries(self.positions[list(numbers)]):
-            archived, checked = (
-                self.disk.copies(filter(belongs, entries), lambda entry: ranking(entry, 0))
-                for belongs in (self.scope.is_archived, self.scope.is_checked)
-            )
-            taken = {copy.identity for copy in archived}
-            found.append(Copies(archived, [copy for copy in checked if copy.identity not in taken]))
-        return found
+        found = self.collection.entries(self.positions[list(numbers)])
+        return [self._copies(entries, ranking) for entries in found]
 
-    def _holds_archive(self) -> bool:
-        folder, archive = self.scope
-        return folder is None or is_within(archive or b"", folder)
+    def _copies(self, entries: list[Entry], ranking: Ranking) -> Copies:
+        around, scope = self.surroundings, self.scope
+        link_targets = around.link_targets(entries) if len(entries) > 1 else set()
+        identities = self.disk.identities(
+            entry for entry in entries if scope.is_checked(entry) or self._is_in_archive(entry)
+        )
+
+        def order(entry: Entry) -> tuple[Any, ...]:
+            """A file that has to stay anyway makes the best copy."""
+            is_plain = bool(entry.file) and around.is_in_plain_sight(entry)
+            is_free = not is_plain or not around.objection(entry, link_targets)
+            return not is_plain, is_free, os.path.islink(entry.path), ranking(entry, 0)
+
+        ordered = sorted(identities, key=order) if len(identities) > 1 else list(identities)
+        archived = distinct(filter(scope.is_archived, ordered), identities)
+        taken = {copy.identity for copy in archived}
+        checked = distinct(filter(scope.is_checked, ordered), identities)
+        return Copies(archived, [c for c in checked if c.identity not in taken], link_targets)
+
+    def _is_in_archive(self, entry: Entry) -> bool:
+        """A link holds no picture, unless it leads to a file that is in the archive too."""
+        if not self.scope.is_archived(entry):
+            return False
+        real = replace(entry, path=self.surroundings.real(entry)) if entry.file else entry
+        return self.scope.is_archived(real)
 
     @cached_property
     def _all_positions(self) -> NDArray[np.intp]:
         ranges = [part.base + np.arange(len(part.copies)) for part in self.collection.parts]
         return np.concatenate([np.empty(0, np.intp), *ranges])
 
-    def _count_entries(self, folder: bytes | None) -> NDArray[np.int64]:
+    def _count_entries(self, folder: Within | None) -> NDArray[np.int64]:
         snapshot = self.collection.snapshot
-        if folder is not None and not snapshot.folder_ids(folder):
-            raise UsageError(f"{os.fsdecode(folder)} is not in the index: add it first")
-        where = EVERYTHING if folder is None else Filter(folder=os.fsdecode(folder))
-        counts = [part.copies for part in Collection(snapshot, where, []).parts]
+        if folder is not None:
+            _check_reach(snapshot, folder, with_mounts=folder is self.scope.archive)
+        counts = [snapshot.copies(segment, folder) for segment in snapshot.segments]
         return np.concatenate([np.empty(0, np.int64), *counts])
 
 
-def _holds(folder: bytes, entry: Entry) -> bool:
-    return entry.is_file and is_within(os.fsencode(entry.path), folder)
+def _check_reach(catalogue: Catalogue, folder: Within, *, with_mounts: bool) -> None:
+    """On an unplugged drive every file would be passed over, and nothing found."""
+    if not catalogue.folders_within(folder) and not catalogue.named_within(folder):
+        raise UsageError(f"{folder} is not in the index: add it first")
+    for place in [folder, *(catalogue.anchors_within(folder) if with_mounts else ())]:
+        files = (entry.file for entry in catalogue.all_entries(place))
+        is_there = (os.path.lexists(file) for file in files if file)
+        if not next(is_there, True) and not any(is_there):
+            raise LookalikeError(
+                f"none of the pictures of {place} is there: plug its drive in,"
+                " or use `lookalike forget` if it is gone for good"
+            )

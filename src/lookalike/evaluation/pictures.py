@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lookalike.common.text import folded
 from lookalike.errors import FormatError
 from lookalike.indexing.report import Skipped
-from lookalike.store.catalogue import Entry
+from lookalike.store.entry import Entry
 
 Numbers = NDArray[np.intp]
 """Places in `Pictures.entries`."""

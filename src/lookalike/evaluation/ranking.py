@@ -10,11 +10,12 @@ import numpy as np
 from lookalike.errors import StoreError
 from lookalike.evaluation.pictures import Numbers, Pictures
 from lookalike.index import Index
+from lookalike.index.door import example_of
+from lookalike.nearest.parts import Positions
 from lookalike.search import engine
-from lookalike.search.collection import Collection, Positions
+from lookalike.search.collection import Collection
 from lookalike.search.filters import EVERYTHING
 from lookalike.search.methods import Method
-from lookalike.search.queries.example import resolve
 
 _TIMED_QUERIES = 100
 
@@ -36,8 +37,9 @@ class Ranker:
     def rankings(self, method: Method, queries: Sequence[int]) -> Iterator[Numbers]:
         """For each query, what `Index.search` would return with ``k=None``."""
         with self._collection(method) as collection:
+            method = method.fitted(collection.snapshot)
             for query in queries:
-                example = resolve(collection.snapshot, self._pictures.entries[query])
+                example = example_of(collection.snapshot, self._pictures.entries[query])
                 positions = engine.rank(collection, method, example, None).ranking.positions
                 yield self._pictures.others(self._numbers(collection, positions), query)
 
@@ -48,7 +50,7 @@ class Ranker:
         times: dict[Method, list[float]] = {method: [] for method in contenders}
         with self._collection(threshold) as collection:
             for turn, query in enumerate(sample):
-                example = resolve(collection.snapshot, self._pictures.entries[query])
+                example = example_of(collection.snapshot, self._pictures.entries[query])
                 # The second search finds the caches warm, so they take turns to go first.
                 for method in contenders[:: -1 if turn % 2 else 1]:
                     start = time.perf_counter()
@@ -61,9 +63,10 @@ class Ranker:
     def _collection(self, method: Method) -> Iterator[Collection]:
         """A snapshot for one thread. Another run may add descriptors meanwhile, but no pictures."""
         with self._index.snapshot() as snapshot:
-            collection = Collection(snapshot, EVERYTHING, method.descriptors)
+            collection = Collection(snapshot, EVERYTHING, method.fitted(snapshot).descriptors)
             ids = [
-                snapshot.picture_records(part.segment)["id"][part.rows] for part in collection.parts
+                snapshot.picture_records(collection.segment(part))["id"][part.rows]
+                for part in collection.parts
             ]
             is_same = collection.size == len(self._pictures)
             if not is_same or not np.array_equal(np.concatenate(ids), self._ids):

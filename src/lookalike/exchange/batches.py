@@ -8,7 +8,8 @@ import numpy as np
 
 from lookalike.descriptors import REGISTRY, Descriptor, stored_descriptor
 from lookalike.descriptors.base import Records
-from lookalike.store.catalogue import Catalogue, Entry
+from lookalike.store.catalogue import Catalogue
+from lookalike.store.entry import Entry
 
 _BATCH_SIZE = 512
 
@@ -39,14 +40,15 @@ class Batch(NamedTuple):
 
 def batched[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     """The items, in lists of a size that is worth a query."""
-    remaining = iter(items)
-    while batch := list(itertools.islice(remaining, _BATCH_SIZE)):
-        yield batch
+    return map(list, itertools.batched(items, _BATCH_SIZE, strict=False))
 
 
 def stored_descriptors(catalogue: Catalogue) -> list[Descriptor]:
     """Those that the index has a column for, in the form that this release computes."""
-    stored = (stored_descriptor(*versioned) for versioned in sorted(catalogue.descriptor_columns()))
+    stored = (
+        stored_descriptor(*each, catalogue.models)
+        for each in sorted(catalogue.descriptor_columns())
+    )
     return sorted(
         filter(None, stored), key=lambda descriptor: list(REGISTRY).index(descriptor.name)
     )

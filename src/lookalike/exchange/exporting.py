@@ -6,21 +6,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import IO, BinaryIO
 
-from lookalike.common.options import unknown
-from lookalike.common.paths import PathLike, is_within, real_path
-from lookalike.common.progress import Progress, ProgressCallback, silent
+from lookalike.common.options import of_type, unknown
+from lookalike.common.paths import PathLike, real_path
+from lookalike.common.progress import Progress, ProgressCallback, callback
 from lookalike.descriptors import Descriptor
 from lookalike.errors import LookalikeError, MissingDescriptorError, UsageError
 from lookalike.exchange.arrays import write_arrays
 from lookalike.exchange.batches import Batch, batched, read_batch, stored_descriptors
 from lookalike.exchange.jsonl import write_lines
 from lookalike.exchange.target import EXPORT
+from lookalike.exchange.verdicts import exported_verdicts
 from lookalike.images.formats import extension_of, format_named
 from lookalike.index import Index
 from lookalike.indexing.recipe import DEFAULT, descriptor_keys
 from lookalike.mpeg7.values import TYPE_OF
 from lookalike.mpeg7.writing import HEAD, TAIL, picture_xml, refuse_unless_standard
 from lookalike.store.catalogue import Catalogue
+from lookalike.store.within import Within
 
 _FORMATS = {"xml": "xml", "jsonl": "jsonl", "ndjson": "jsonl", "npz": "npz"}
 
@@ -59,13 +61,14 @@ def export_descriptions(
         progress: Called with a `Progress` now and then.
     """
     format = _format(path, format)
-    bound = None if folder is None else real_path(folder)
+    of_type("index", index, Index, "a lookalike.Index")
+    bound = None if folder is None else Within.of(folder)
     exported = Exported()
     with index.snapshot() as snapshot:
         chosen = _chosen(snapshot, descriptor_keys(descriptors), format, exported)
-        batches = _batches(snapshot, chosen, bound, exported, progress or silent)
+        batches = _batches(snapshot, chosen, bound, exported, callback(progress))
         if not chosen or (first := next(batches, None)) is None:
-            place = f"the index {index.path}" if bound is None else os.fsdecode(bound)
+            place = f"the index {index.path}" if bound is None else str(bound)
             raise LookalikeError(
                 f"there is nothing to export from {place}: run `lookalike index FOLDER` first"
             )
@@ -75,15 +78,17 @@ def export_descriptions(
             if format_named(extension_of(target)):
                 raise UsageError(f"{target} is a picture's name: end it in .xml, .jsonl or .npz")
             with EXPORT.writing(target) as file:
-                _write(file, format, batches, os.path.dirname(target))
+                _write(file, snapshot, format, batches, os.path.dirname(target))
         else:
-            _write(path, format, batches, None)
+            _write(path, snapshot, format, batches, None)
     return exported
 
 
 def _format(path: PathLike | BinaryIO, given: str | None) -> str:
+    if not isinstance(path, str | os.PathLike) and not hasattr(path, "writelines"):
+        raise UsageError(f"path must be a path or a binary file, not {path!r:.60}")
     if given is not None:
-        if given.lower() not in _FORMATS:
+        if str(given).lower() not in _FORMATS:
             raise unknown("format", given, dict.fromkeys(_FORMATS.values()))
         return _FORMATS[given.lower()]
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else "a stream"
@@ -117,15 +122,13 @@ def _chosen(
 def _batches(
     catalogue: Catalogue,
     descriptors: Sequence[Descriptor],
-    folder: bytes | None,
+    folder: Within | None,
     exported: Exported,
     progress: ProgressCallback,
 ) -> Iterator[Batch]:
     """The batches that are not empty. They are counted into `exported` as they go."""
-    entries = catalogue.all_entries()
-    total = catalogue.count_entries(None if folder is None else catalogue.folder_ids(folder))
-    if folder is not None:
-        entries = (e for e in entries if e.is_file and is_within(os.fsencode(e.path), folder))
+    entries = catalogue.all_entries(folder)
+    total = catalogue.count_within(folder) if folder else catalogue.count_entries()
     written: set[str] = set()
     for some in batched(entries):
         batch = read_batch(catalogue, some, descriptors)
@@ -138,11 +141,17 @@ def _batches(
     exported.descriptors = [kind.key for kind in descriptors if kind.key in written]
 
 
-def _write(file: IO[bytes], format: str, batches: Iterable[Batch], scratch: str | None) -> None:
+def _write(
+    file: IO[bytes],
+    catalogue: Catalogue,
+    format: str,
+    batches: Iterable[Batch],
+    scratch: str | None,
+) -> None:
     if format == "npz":
         write_arrays(file, batches, scratch)
     elif format == "jsonl":
-        write_lines(file, batches)
+        write_lines(file, batches, exported_verdicts(catalogue))
     else:
         file.write(HEAD.encode())
         for batch in batches:

@@ -8,6 +8,7 @@ from lookalike.common.paths import PathLike, reason_for
 from lookalike.descriptors import Description
 from lookalike.errors import FormatError, UsageError
 from lookalike.exchange.jsonl import read_lines
+from lookalike.exchange.verdicts import Share
 from lookalike.images.decode import Facts
 from lookalike.images.formats import extension_of, sniff
 from lookalike.indexing.named import stored_name
@@ -24,6 +25,7 @@ class Arrival(NamedTuple):
     name: bytes
     values: list[Description]
     facts: Facts
+    verdicts: list[Share]
     origin: str
     """Its file and line."""
 
@@ -56,7 +58,7 @@ def _files_below(folder: str) -> Iterator[str]:
 def _named(path: PathLike, assumptions: Assumptions) -> Iterator[Arrival]:
     """A picture without a name takes its file's path, so that no two files share one."""
     number = 0
-    for number, (picture, facts) in enumerate(_pictures(path, assumptions), 1):
+    for number, (picture, facts, verdicts) in enumerate(_pictures(path, assumptions), 1):
         origin = f"{os.fspath(path)}, line {picture.line}"
         name = picture.name
         if name is None:
@@ -67,12 +69,14 @@ def _named(path: PathLike, assumptions: Assumptions) -> Iterator[Arrival]:
             raise FormatError(f"{origin}: {error}") from None
         if b"\0" in encoded or len(encoded) > _MOST_NAME_BYTES:
             raise FormatError(f"{origin}: the name {name!r:.60} holds a NUL or is over 16 KiB")
-        yield Arrival(encoded, picture.values, facts, origin)
+        yield Arrival(encoded, picture.values, facts, verdicts, origin)
     if not number:
         raise FormatError(f"{os.fspath(path)} is empty: give a file of descriptions")
 
 
-def _pictures(path: PathLike, assumptions: Assumptions) -> Iterator[tuple[Described, Facts]]:
+def _pictures(
+    path: PathLike, assumptions: Assumptions
+) -> Iterator[tuple[Described, Facts, list[Share]]]:
     with opened(path) as file:
         title, head = os.fspath(path), file.peek()
         if sniff(head):
@@ -80,6 +84,6 @@ def _pictures(path: PathLike, assumptions: Assumptions) -> Iterator[tuple[Descri
         if head.startswith(b"PK"):
             raise FormatError(f"{title} is an archive: import reads XML and JSON Lines")
         if is_xml(head) or (extension_of(title) == "xml" and not head.startswith(b"{")):
-            yield from ((picture, Facts()) for picture in read_stream(file, title, assumptions))
+            yield from ((picture, Facts(), []) for picture in read_stream(file, title, assumptions))
         else:
             yield from read_lines(file, title, assumptions)

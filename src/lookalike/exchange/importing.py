@@ -6,21 +6,23 @@ from dataclasses import dataclass, field
 
 import xxhash
 
+from lookalike.common.options import of_type
 from lookalike.common.paths import PathLike
-from lookalike.common.progress import Progress, ProgressCallback, silent
+from lookalike.common.progress import Progress, ProgressCallback, callback
+from lookalike.descriptors import parse_descriptor
+from lookalike.descriptors.base import Models
 from lookalike.errors import FormatError
 from lookalike.exchange.batches import batched
 from lookalike.exchange.files import Arrival, arrivals
+from lookalike.exchange.verdicts import ImportedVerdicts
 from lookalike.images.decode import Facts
 from lookalike.index import Index
 from lookalike.indexing.named import put_named
 from lookalike.indexing.report import Report, Skipped
 from lookalike.mpeg7.values import MOST_VALUES, Assumptions, with_plain_forms
-from lookalike.store.catalogue import Versioned
+from lookalike.store.catalogue import NO_LOADER, Versioned
+from lookalike.store.decisions import hand_on_verdicts
 from lookalike.store.editor import Editor, PictureRow
-
-_NEVER_OUTDATED = 2**62
-"""The recipe of imported values: there are no pixels to compute others from."""
 
 
 @dataclass
@@ -55,18 +57,23 @@ def import_descriptions(
     Raises:
         FormatError: With the file and the line at fault.
     """
-    report, done = Imported(), 0
+    report, verdicts, done = Imported(), ImportedVerdicts(), 0
+    of_type("index", index, Index, "a lookalike.Index")
+    progress = callback(progress)
     batches = batched(arrivals([path, *more_paths], Assumptions(dominant, texture)))
     first = next(batches)  # So that a wrong file does not make an index.
     with index.editor() as editor:
         for batch in itertools.chain([first], batches):
-            _store(editor, batch, report)
+            _store(editor, batch, verdicts, report)
             done += len(batch)
-            (progress or silent)(Progress("Importing", done))
+            progress(Progress("Importing", done))
+        verdicts.store(editor)
     return report
 
 
-def _store(editor: Editor, batch: list[Arrival], report: Imported) -> None:
+def _store(
+    editor: Editor, batch: list[Arrival], verdicts: ImportedVerdicts, report: Imported
+) -> None:
     has_files = bool(editor.roots())
     known = _stored_rows(editor, [arrival.name for arrival in batch])
     named = []
@@ -77,15 +84,20 @@ def _store(editor: Editor, batch: list[Arrival], report: Imported) -> None:
             report.skipped.append(Skipped(os.fsdecode(name), reason))
         elif has_files and _is_indexed_file(editor, name):
             report.unchanged += 1
+            verdicts.add(arrival.verdicts, None)
         else:
-            row = _row(name, _counted_values(arrival, report), arrival.facts, known.get(name))
-            if row is known.get(name):
+            old = known.get(name)
+            row = _row(name, _counted_values(arrival, editor.models, report), arrival.facts, old)
+            verdicts.add(arrival.verdicts, row.content_hash)
+            if row is old:
                 report.unchanged += 1
             else:
                 known[name] = row
                 named.append((name, row))
+                if old:
+                    hand_on_verdicts(editor, old.content_hash, row.content_hash)
     if named:
-        put_named(editor, named, _NEVER_OUTDATED, report)
+        put_named(editor, named, NO_LOADER, report)
 
 
 def _is_indexed_file(editor: Editor, name: bytes) -> bool:
@@ -104,7 +116,13 @@ def _stored_rows(editor: Editor, names: list[bytes]) -> dict[bytes, PictureRow]:
     return rows
 
 
-def _counted_values(arrival: Arrival, report: Imported) -> dict[Versioned, bytes]:
+def _counted_values(arrival: Arrival, models: Models, report: Imported) -> dict[Versioned, bytes]:
+    for descriptor in (value.descriptor for value in arrival.values if value.descriptor.model):
+        if descriptor.versioned != parse_descriptor(descriptor.key).using(models).versioned:
+            raise FormatError(
+                f"{arrival.origin}: {descriptor.key} is from another model than this index uses:"
+                " choose that one with `lookalike index --model`, or export without it"
+            )
     values = {v.descriptor.versioned: v.data for v in with_plain_forms(arrival.values)}
     for key, _ in values:
         report.descriptors[key] = report.descriptors.get(key, 0) + 1

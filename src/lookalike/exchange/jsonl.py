@@ -2,13 +2,14 @@
 
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import IO, Any, BinaryIO
 
 from lookalike.descriptors import REGISTRY, Description
 from lookalike.errors import FormatError
 from lookalike.exchange.batches import Batch
+from lookalike.exchange.verdicts import Share, parse_shares
 from lookalike.images.decode import Facts
 from lookalike.images.formats import format_named
 from lookalike.mpeg7.values import (
@@ -40,7 +41,9 @@ _decode = json.JSONDecoder(
 ).decode
 
 
-def write_lines(file: IO[bytes], batches: Iterable[Batch]) -> None:
+def write_lines(
+    file: IO[bytes], batches: Iterable[Batch], verdicts: Mapping[bytes, object]
+) -> None:
     """Write ASCII, in which a name's bytes that are not UTF-8 survive as escapes."""
     for batch in batches:
         for entry, records in batch.by_entry():
@@ -53,6 +56,8 @@ def write_lines(file: IO[bytes], batches: Iterable[Batch]) -> None:
             }
             for kind, record in records:
                 line[kind.key] = kind.to_fields(record) | beyond_the_standard(kind, record)
+            if entry.content_hash in verdicts:
+                line[_VERDICTS] = verdicts[entry.content_hash]
             file.write(f"{_encode(line)}\n".encode())
 
 
@@ -69,13 +74,15 @@ def is_our_line(text: bytes) -> bool:
     return (
         facts == _FACTS
         and bool(descriptors)
-        and all(key.partition(":")[0] in REGISTRY for key in descriptors)
+        and all(
+            isinstance(line[key], dict) and key.partition(":")[0] in REGISTRY for key in descriptors
+        )
     )
 
 
 def read_lines(
     file: BinaryIO, title: str, assumptions: Assumptions
-) -> Iterator[tuple[Described, Facts]]:
+) -> Iterator[tuple[Described, Facts, list[Share]]]:
     """Each line's picture. `title` is what messages call the file."""
     for number in itertools.count(1):
         if not (text := file.readline(_MOST_LINE_BYTES + 1)):
@@ -84,7 +91,8 @@ def read_lines(
             continue
         try:
             line = _parsed(text)
-            picture = Described(_name(line), _values(line, assumptions), number), _facts(line)
+            described = Described(_name(line), _values(line, assumptions), number)
+            picture = described, _facts(line), parse_shares(line.get(_VERDICTS))
         except FormatError as error:
             raise FormatError(f"{title}, line {number}: {error}") from None
         yield picture

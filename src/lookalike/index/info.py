@@ -9,7 +9,7 @@ from typing import Any
 from lookalike.images.formats import extension_of
 from lookalike.indexing.report import Skipped
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
-from lookalike.store.database import FORMAT_VERSION
+from lookalike.store.migrations import FORMAT_VERSION
 
 
 @dataclass(frozen=True, slots=True)

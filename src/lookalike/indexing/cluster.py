@@ -4,25 +4,26 @@ import os
 import pkgutil
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from distributed import Client, Future, KilledWorker, get_worker
 
 import lookalike
-from lookalike.common.progress import Progress, ProgressCallback
-from lookalike.errors import LookalikeError
+from lookalike.common.progress import Progress, ProgressCallback, silent
+from lookalike.descriptors import parse_descriptor
+from lookalike.descriptors.base import Model
+from lookalike.errors import LookalikeError, UsageError
 from lookalike.images.decode import LOADER_VERSION, decode
-from lookalike.images.isolated import CRASHED, decode_in_child
-from lookalike.indexing.executor import Results, batches
-from lookalike.indexing.plan import Job, Plan
+from lookalike.images.isolated import decode_in_child
+from lookalike.indexing.executor import Results, Task, Tasks, batches
 from lookalike.indexing.recipe import Recipe
-from lookalike.indexing.worker import Outcome, Problem, describe_file
-from lookalike.store.catalogue import Catalogue, Versioned
+from lookalike.indexing.worker import Outcome, Problem, described, read_file
+from lookalike.store.catalogue import Catalogue, Content
 from lookalike.store.database import Database
 from lookalike.store.editor import PictureRow
 
@@ -33,6 +34,29 @@ _IN_FLIGHT_A_THREAD = 4
 _CONNECT_SECONDS = 10
 _NO_WORKER_SECONDS = 120
 _POLL_SECONDS = 2
+
+
+class _Order(NamedTuple):
+    """A recipe by name, which each worker builds from what it has installed."""
+
+    descriptors: list[tuple[str, Model | None]]
+    working_size: int
+    edition: str
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> _Order:
+        named = [(each.key, each.model) for each in recipe.descriptors]
+        return cls(named, recipe.working_size, _edition(recipe))
+
+    def recipe(self) -> Recipe:
+        """Without the descriptors that this machine lacks, which then shows in its edition."""
+        descriptors = []
+        for key, model in self.descriptors:
+            with suppress(UsageError):
+                kind = parse_descriptor(key)
+                is_chosen = model and kind.has_choice_of_model
+                descriptors.append(replace(kind, model=model) if is_chosen else kind)
+        return Recipe(tuple(descriptors), self.working_size)
 
 
 @dataclass
@@ -55,15 +79,15 @@ class Cluster:
         self._progress = progress
         self._threads = 0
 
-    def describe(self, database: Database, plan: Plan, recipe: Recipe) -> Results:
+    def describe[T: Task](self, database: Database, tasks: Tasks[T], recipe: Recipe) -> Results[T]:
         """See `Executor`."""
         try:
             self._wait_for_a_worker()
-            self._check_workers(next(iter(plan.jobs)).path)
-            pending: deque[tuple[list[Job], Future[_Answer]]] = deque()
-            for jobs in batches(plan, self._threads, _BATCH_FILES, _BATCH_BYTES):
+            self._check_workers(next(iter(tasks)).path)
+            pending: deque[tuple[list[T], Future[_Answer]]] = deque()
+            for jobs in batches(tasks, recipe, self._threads, _BATCH_FILES, _BATCH_BYTES):
                 with database.reading() as connection:
-                    stored = _likely_stored(Catalogue(connection), plan, jobs)
+                    stored = _likely_stored(Catalogue(connection), jobs)
                 pending.append((jobs, self._submit(jobs, recipe, stored, is_suspect=False)))
                 while len(pending) >= _IN_FLIGHT_A_THREAD * self._threads:
                     yield self._collect(*pending.popleft(), recipe)
@@ -77,26 +101,26 @@ class Cluster:
 
     def _submit(
         self,
-        jobs: list[Job],
+        jobs: Sequence[Task],
         recipe: Recipe,
-        stored: dict[bytes, set[Versioned]],
+        stored: dict[bytes, Content | None],
         *,
         is_suspect: bool,
     ) -> Future[_Answer]:
         paths = [job.path for job in jobs]
-        task = partial(describe_batch, _edition(recipe), paths, recipe, stored, is_suspect)
+        task = partial(describe_batch, _Order.of(recipe), paths, stored, is_suspect)
         future: Future[_Answer] = self._client.submit(task, pure=False)
         return future
 
-    def _collect(
-        self, jobs: list[Job], future: Future[_Answer], recipe: Recipe
-    ) -> tuple[list[Job], list[Outcome]]:
+    def _collect[T: Task](
+        self, jobs: list[T], future: Future[_Answer], recipe: Recipe
+    ) -> tuple[list[T], list[Outcome]]:
         """Dask reruns a lost batch, and gives up on one that has killed several workers."""
         if (outcomes := self._outcomes(future, recipe)) is None:
             trials = [self._submit([job], recipe, {}, is_suspect=True) for job in jobs]
-            outcomes = [
-                (self._outcomes(trial, recipe) or [Problem(CRASHED)])[0] for trial in trials
-            ]
+            # A trial decodes in a child, so a worker lost even then is not the file's doing.
+            lost: list[Outcome] = [Problem("its worker was lost", may_pass=True)]
+            outcomes = [(self._outcomes(trial, recipe) or lost)[0] for trial in trials]
         return jobs, outcomes
 
     def _outcomes(self, future: Future[_Answer], recipe: Recipe) -> list[Outcome] | None:
@@ -151,37 +175,34 @@ def connected(address: str, progress: ProgressCallback) -> Iterator[Cluster]:
 
 
 def describe_batch(
-    edition: str,
-    paths: list[bytes],
-    recipe: Recipe,
-    stored: dict[bytes, set[Versioned]],
-    is_suspect: bool,
+    order: _Order, paths: list[bytes], stored: dict[bytes, Content | None], is_suspect: bool
 ) -> _Answer:
     """The task. It repeats the checks, for the sake of workers that join during a run."""
+    recipe = order.recipe()
     answer = _Answer(get_worker().address, _edition(recipe))
-    if answer.edition == edition:
+    if answer.edition == order.edition:
+        for descriptor in recipe.descriptors:
+            descriptor.fetched(None, silent)
         decoder = decode_in_child if is_suspect else decode
-        for path in paths:
-            outcome = describe_file(path, recipe, lambda digest: stored.get(digest, ()), decoder)
-            answer.outcomes.append(outcome)
-            if not isinstance(outcome, PictureRow) and not os.path.exists(path):
-                answer.unseen.append(path)
+        readings = (read_file(path, recipe, stored.get, decoder) for path in paths)
+        answer.outcomes = list(described(readings, recipe))
+        answer.unseen = [
+            path
+            for path, outcome in zip(paths, answer.outcomes, strict=True)
+            if not isinstance(outcome, PictureRow) and not os.path.exists(path)
+        ]
     return answer
 
 
-def _likely_stored(
-    catalogue: Catalogue, plan: Plan, jobs: list[Job]
-) -> dict[bytes, set[Versioned]]:
+def _likely_stored(catalogue: Catalogue, jobs: Sequence[Task]) -> dict[bytes, Content | None]:
     """Workers cannot ask the catalogue, so they are told of the content that they may meet."""
-    pictures = [job.had or plan.vanished_stamps.get(job.stamp[:2]) for job in jobs]
-    entries = catalogue.entries_of(list(filter(None, pictures)))
-    hashes = {entry.content_hash for entry in entries}
-    return {digest: catalogue.described_as(digest, LOADER_VERSION) for digest in hashes}
+    entries = catalogue.entries_of([job.likely for job in jobs if job.likely])
+    return {digest: catalogue.content(digest) for digest in {e.content_hash for e in entries}}
 
 
 def _edition(recipe: Recipe) -> str:
     """Two checkouts of one release can differ in their loader or their descriptors."""
-    parts = "".join(f", {kind.name} {kind.version}" for kind in recipe.descriptors)
+    parts = "".join(", {} {}".format(*kind.versioned) for kind in recipe.descriptors)
     return f"{lookalike.__version__} (loader {LOADER_VERSION}{parts})"
 
 
@@ -189,7 +210,7 @@ def _check_version(worker: str, theirs: str | None, ours: str) -> None:
     if theirs != ours:
         raise LookalikeError(
             f"the worker {worker} has {f'Lookalike {theirs}' if theirs else 'no Lookalike'},"
-            f" and this is {ours}: install the same version on every machine"
+            f" and this is {ours}: install the same version and plug-ins on every machine"
         )
 
 

@@ -23,7 +23,7 @@ def committing[Item](
         nonlocal waiting, due
         items, waiting = waiting, []
         if items:
-            with database.writing() as connection:
+            with database.writing(is_patient=True) as connection:
                 write(Editor(connection), items)
         due = time.monotonic() + _MOST_SECONDS
 

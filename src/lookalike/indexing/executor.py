@@ -1,32 +1,56 @@
-"""Where a plan's files are described. This is the way for one machine."""
+"""Where files are described. This is the way for one machine."""
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, nullcontext
 from functools import partial
 from typing import Protocol
 
 from lookalike.common.threads import map_batches
-from lookalike.images.decode import LOADER_VERSION
 from lookalike.images.isolated import CRASHED, decode_in_child
 from lookalike.indexing.journal import Journal
-from lookalike.indexing.plan import Job, Plan
 from lookalike.indexing.recipe import Recipe
-from lookalike.indexing.worker import AlreadyStored, Outcome, Problem, describe_file
-from lookalike.store.catalogue import Catalogue, Versioned
+from lookalike.indexing.worker import Decoded, Lookup, Outcome, Problem, described, read_file
+from lookalike.store.catalogue import Catalogue, Content
 from lookalike.store.database import Database
-
-Results = Generator[tuple[list[Job], list[Outcome]]]
-"""Batches of jobs, each with its outcomes."""
 
 _BATCH_FILES = 32
 _BATCH_BYTES = 1 << 20
+_SLOW_SHARE = 8  # A batch of slow work is so much smaller, so that stopping loses little.
+
+
+class Task(Protocol):
+    """A file to describe."""
+
+    @property
+    def path(self) -> bytes:
+        """Absolute."""
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+
+    @property
+    def likely(self) -> int | None:
+        """The stored picture that it probably holds."""
+
+
+class Tasks[T: Task](Protocol):
+    """Files to describe."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[T]: ...
+
+
+type Results[T] = Generator[tuple[list[T], list[Outcome]]]
+"""Batches of tasks, each with its outcomes."""
 
 
 class Executor(Protocol):
     """Threads, or a cluster."""
 
-    def describe(self, database: Database, plan: Plan, recipe: Recipe) -> Results:
-        """Read and describe the plan's files, a few batches ahead of the caller."""
+    def describe[T: Task](self, database: Database, tasks: Tasks[T], recipe: Recipe) -> Results[T]:
+        """Read and describe files, a few batches ahead of the caller."""
 
 
 class Threads:
@@ -35,55 +59,60 @@ class Threads:
     def __init__(self, count: int) -> None:
         self._count = count
 
-    def describe(self, database: Database, plan: Plan, recipe: Recipe) -> Results:
+    def describe[T: Task](self, database: Database, tasks: Tasks[T], recipe: Recipe) -> Results[T]:
         """See `Executor`."""
         with database.reading() as connection:
-            stored = partial(_stored, database) if Catalogue(connection).has_pictures() else None
+            lookup = partial(_stored, database) if Catalogue(connection).has_pictures() else None
         with database.translating_errors():
-            journal = Journal(database.folder, self._count)
-        with closing(journal):
-            work = partial(_describe_batch, journal, recipe, stored)
-            jobs = batches(plan, self._count, _BATCH_FILES, _BATCH_BYTES)
-            yield from map_batches(work, jobs, self._count)
+            # Slow work is on files that have been decoded before, and holds no lock for a journal.
+            journal = None if recipe.is_slow else Journal(database.folder, self._count)
+        with closing(journal) if journal else nullcontext():
+            work = partial(_describe_batch, journal, recipe, lookup)
+            shared_out = batches(tasks, recipe, self._count, _BATCH_FILES, _BATCH_BYTES)
+            yield from map_batches(work, shared_out, self._count)
 
 
-def batches(plan: Plan, workers: int, most_files: int, most_bytes: int) -> Iterator[list[Job]]:
+def batches[T: Task](
+    tasks: Tasks[T], recipe: Recipe, workers: int, most_files: int, most_bytes: int
+) -> Iterator[list[T]]:
     """Large enough to be worth handing over, and smaller towards the end, so that none idles."""
-    jobs, remaining = iter(plan.jobs), len(plan.jobs)
-    while remaining:
-        batch = list(_take(jobs, min(most_files, remaining // (2 * workers)), most_bytes))
+    liked = max((descriptor.batch_size for descriptor in recipe.descriptors), default=1)
+    most_files = max(liked, most_files // _SLOW_SHARE if recipe.is_slow else most_files)
+    waiting, remaining = iter(tasks), len(tasks)
+    while batch := list(
+        _take(waiting, min(most_files, remaining // (2 * workers)), most_bytes * liked)
+    ):
         remaining -= len(batch)
         yield batch
 
 
-def _take(jobs: Iterable[Job], files: int, size: int) -> Iterator[Job]:
-    for job in jobs:
-        yield job
-        files, size = files - 1, size - job.stamp[0]
+def _take[T: Task](tasks: Iterable[T], files: int, size: int) -> Iterator[T]:
+    for task in tasks:
+        yield task
+        files, size = files - 1, size - task.size
         if files <= 0 or size <= 0:
             return
 
 
 def _describe_batch(
-    journal: Journal, recipe: Recipe, stored: AlreadyStored | None, jobs: list[Job]
+    journal: Journal | None, recipe: Recipe, lookup: Lookup | None, tasks: Iterable[Task]
 ) -> list[Outcome]:
-    outcomes = []
+    if journal is None:
+        return list(described((read_file(task.path, recipe, lookup) for task in tasks), recipe))
+
+    def read(path: bytes, note: Callable[[bytes], None]) -> Decoded | Outcome:
+        note(path)
+        if path not in journal.suspects:
+            return read_file(path, recipe, lookup)
+        reading = read_file(path, recipe, lookup, decode_in_child)
+        if not isinstance(reading, Problem) or not (reading.may_pass or reading.reason == CRASHED):
+            journal.acquit(path)
+        return reading
+
     with journal.noting() as note:
-        for job in jobs:
-            path = job.path
-            note(path)
-            if path not in journal.suspects:
-                outcomes.append(describe_file(path, recipe, stored))
-                continue
-            outcome = describe_file(path, recipe, stored, decode_in_child)
-            if not isinstance(outcome, Problem) or not (
-                outcome.may_pass or outcome.reason == CRASHED
-            ):
-                journal.acquit(path)
-            outcomes.append(outcome)
-    return outcomes
+        return list(described((read(task.path, note) for task in tasks), recipe))
 
 
-def _stored(database: Database, content_hash: bytes) -> set[Versioned]:
+def _stored(database: Database, content_hash: bytes) -> Content | None:
     with database.reading() as connection:
-        return Catalogue(connection).described_as(content_hash, LOADER_VERSION)
+        return Catalogue(connection).content(content_hash)

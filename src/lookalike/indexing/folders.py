@@ -3,23 +3,26 @@
 import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
-from pathlib import PurePath
 
-from lookalike.common.paths import is_within
+from lookalike.common.paths import as_on_disk, is_within
 from lookalike.common.progress import Progress, ProgressCallback
+from lookalike.common.text import folded
 from lookalike.errors import LookalikeError, UsageError
 from lookalike.images.decode import LOADER_VERSION
 from lookalike.images.formats import extension_of
 from lookalike.indexing.commits import committing
 from lookalike.indexing.executor import Executor, Threads
+from lookalike.indexing.filling import fill
 from lookalike.indexing.plan import Job, Plan, Planner
-from lookalike.indexing.recipe import Recipe, settle_recipe
+from lookalike.indexing.recipe import Recipe, settle_recipe, wish
 from lookalike.indexing.report import Report, Skipped
 from lookalike.indexing.worker import Outcome, Problem
+from lookalike.sources.excludes import Excluder, glob_within
 from lookalike.sources.files import NO_STAMP
-from lookalike.store.catalogue import Catalogue, Root
+from lookalike.store.catalogue import Catalogue
 from lookalike.store.database import Database
 from lookalike.store.editor import Editor, EntryRow, PictureRow
+from lookalike.store.within import Within
 
 
 def index_folders(
@@ -27,6 +30,7 @@ def index_folders(
     folders: Sequence[bytes],
     *,
     descriptors: list[str] | None,
+    model: str | None,
     excludes: Sequence[str] | None,
     workers: int,
     cluster: str | None,
@@ -36,26 +40,47 @@ def index_folders(
     with database.reading() as connection:
         for folder in folders:
             _check(Catalogue(connection), folder)
-    report = Report()
-    with (
-        _executor(workers, cluster, progress) as executor,
-        database.sole_writer(lambda: progress(Progress("Waiting for another run"))),
-    ):
-        with database.writing() as connection:
-            editor = Editor(connection)
-            recipe = settle_recipe(editor, descriptors)
-            starts = [_enter(editor, folder, excludes) for folder in _outermost(folders)]
-        with database.reading() as connection:
-            catalogue = Catalogue(connection)
-            planner = Planner(
-                catalogue, recipe.number, report, lambda done: progress(Progress("Listing", done))
-            )
-            roots = {root.id: root for root in catalogue.roots()}
-            for root, start in starts:
-                planner.compare(roots[root.id], start)
-        _Run(database, planner.plan, recipe, report).carry_out(executor, progress)
+        models = Catalogue(connection).models
+    with _executor(workers, cluster, progress) as executor:
+        wished, report = wish(models, descriptors, model, progress), Report()
+        with database.sole_run(lambda: progress(Progress("Waiting for another run"))):
+            with database.writing(is_patient=True) as connection:
+                recipe = settle_recipe(Editor(connection), wished)
+                _enter(Editor(connection), folders, excludes)
+            with database.reading() as connection:
+                catalogue = Catalogue(connection)
+                plan = _plan(catalogue, folders, recipe, excludes or (), report, progress)
+            _Run(database, plan, recipe, report).carry_out(executor, progress)
+        if recipe.is_slow:
+            places = [Within.of(os.fsdecode(folder)) for folder in folders]
+            fill(database, places, recipe.only(slow=True), executor, report, progress)
+    report.absent_descriptors = list(recipe.absent)
     report.skipped.sort(key=lambda skipped: skipped.path)
     return report
+
+
+def _plan(
+    catalogue: Catalogue,
+    folders: Sequence[bytes],
+    recipe: Recipe,
+    new_globs: Sequence[str],
+    report: Report,
+    progress: ProgressCallback,
+) -> Plan:
+    planner = Planner(
+        catalogue, recipe.only(slow=False), report, lambda done: progress(Progress("Listing", done))
+    )
+    unmatched = dict.fromkeys(filter(None, new_globs))
+    for folder in _outermost(folders):
+        root = catalogue.root_of(folder)
+        assert root is not None
+        start, excluder = root.relative(folder), Excluder(root.excludes)
+        planner.compare(root, start, excluder)
+        for glob in list(unmatched):
+            if (os.fsdecode(start), glob_within(folder, glob)) not in excluder.unmatched:
+                del unmatched[glob]
+    report.unmatched_excludes = list(unmatched)
+    return planner.plan
 
 
 class _Run:
@@ -64,13 +89,13 @@ class _Run:
     def __init__(self, database: Database, plan: Plan, recipe: Recipe, report: Report) -> None:
         self._database = database
         self._plan = plan
-        self._recipe = recipe
+        self._recipe, self._slow = recipe.only(slow=False), recipe.only(slow=True)
         self._report = report
         self._folder_ids: dict[bytes, int] = {}
 
     def carry_out(self, executor: Executor, progress: ProgressCallback) -> None:
         plan = self._plan
-        with self._database.writing() as connection:
+        with self._database.writing(is_patient=True) as connection:
             editor = Editor(connection)
             for place in plan.changed_places:
                 self._folder_ids[place.absolute] = editor.put_folder(
@@ -78,18 +103,18 @@ class _Run:
                 )
         if plan.jobs:
             self._describe(executor, progress)
-        with self._database.writing() as connection:
+        with self._database.writing(is_patient=True) as connection:
             editor = Editor(connection)
             editor.delete_entries(plan.vanished_entries)
             editor.delete_folders(plan.vanished_folders)
             editor.sweep()
-            if plan.outdated:
+            if plan.lacking:
                 editor.drop_superseded(kind.versioned for kind in self._recipe.descriptors)
         self._report.removed = sum(plan.vanished_pictures.values())
 
     def _describe(self, executor: Executor, progress: ProgressCallback) -> None:
         done, total = 0, len(self._plan.jobs)
-        results = executor.describe(self._database, self._plan, self._recipe)
+        results = executor.describe(self._database, self._plan.jobs, self._recipe)
         with closing(results), committing(self._database, self._write) as take:
             progress(Progress("Describing", 0, total))
             for jobs, outcomes in results:
@@ -99,13 +124,16 @@ class _Run:
 
     def _write(self, editor: Editor, results: list[tuple[Job, Outcome]]) -> None:
         pictures = [outcome for _, outcome in results if isinstance(outcome, PictureRow)]
-        ids = editor.put_pictures(pictures, LOADER_VERSION, self._recipe.number)
+        ids = editor.put_pictures(pictures, LOADER_VERSION)
+        for descriptor in self._slow.descriptors:
+            renewed = [(row.content_hash, None) for row in pictures if row.has_new_pixels]
+            editor.put_values(descriptor.versioned, renewed)
         rows = []
         for job, outcome in results:
             folder = self._folder_ids[job.place.absolute] if job.place.id is None else job.place.id
             if isinstance(outcome, PictureRow):
                 rows.append(EntryRow(folder, job.name, job.stamp, ids[outcome.content_hash]))
-                self._count(job.had, ids[outcome.content_hash])
+                self._count(job.had, ids[outcome.content_hash], outcome)
             elif isinstance(outcome, Problem):
                 self._report.skipped.append(Skipped(os.fsdecode(job.path), outcome.reason))
                 if outcome.may_pass and job.had:
@@ -117,13 +145,20 @@ class _Run:
                 self._report.other_files[extension_of(job.name)] += 1
                 rows.append(EntryRow(folder, job.name, job.stamp, None))
         editor.put_entries(rows)
+        if self._plan.followed:
+            self._follow_moves(editor, rows)
         if editor.has_named_entries():  # An imported entry gives way to the file that it names.
-            editor.delete_named(
+            editor.delete_imported(
                 [job.path for job, outcome in results if isinstance(outcome, PictureRow)]
             )
 
-    def _count(self, had: int | None, picture: int) -> None:
-        if had == picture and picture not in self._plan.outdated:
+    def _follow_moves(self, editor: Editor, rows: list[EntryRow]) -> None:
+        for row in rows:
+            if old := self._plan.followed.get((row.picture or 0, row.stamp[1])):
+                editor.follow_move(old.pop(0), editor.entry_id(row.folder, row.name) or 0)
+
+    def _count(self, had: int | None, picture: int, row: PictureRow) -> None:
+        if had == picture and not row.values and picture not in self._plan.lacking:
             self._report.unchanged += 1
         elif had is not None:
             self._report.updated += 1
@@ -165,20 +200,20 @@ def _outermost(folders: Sequence[bytes]) -> list[bytes]:
     return outermost
 
 
-def _enter(editor: Editor, folder: bytes, excludes: Sequence[str] | None) -> tuple[Root, bytes]:
-    """The root that holds a folder, made if need be, and the folder's path within it."""
-    root = editor.root_of(folder) or editor.add_root(folder)
-    start = root.relative(folder)
-    if excludes is not None:
-        globs = [_within(folder, glob) for glob in excludes]
-        editor.set_excludes(root, root.excludes | {os.fsdecode(start): globs})
-    return root, start
-
-
-def _within(folder: bytes, glob: str) -> str:
-    """A glob that spells out the way to the folder, as a shell completes it, starts there."""
-    path = PurePath(os.path.expanduser(glob))
-    for above in reversed(path.parents):
-        if above.parts and os.path.realpath(os.fsencode(above)) == folder:
-            return "/" + path.relative_to(above).as_posix()
-    return glob
+def _enter(editor: Editor, folders: Sequence[bytes], excludes: Sequence[str] | None) -> None:
+    """See that a root holds each folder, and add to its excludes. An empty one clears them."""
+    typed = [folded(os.fsdecode(folder)) for folder in folders if not editor.root_of(folder)]
+    for root in editor.roots():  # Format 1 kept a root in the letter case that it was typed in.
+        if any(folder.startswith(folded(os.fsdecode(root.path))) for folder in typed):
+            spelled = as_on_disk(root.path)
+            if all(other.path != spelled for other in editor.roots()):
+                editor.move_root(root, spelled)
+    for folder in _outermost(folders):
+        root = editor.root_of(folder) or editor.add_root(folder)
+        if excludes is not None:
+            start = os.fsdecode(root.relative(folder))
+            kept = root.excludes.get(start, []) if excludes and all(excludes) else []
+            globs = dict.fromkeys(
+                [*kept, *(glob_within(folder, glob) for glob in excludes if glob)]
+            )
+            editor.set_excludes(root, root.excludes | {start: list(globs)})

@@ -1,10 +1,12 @@
 """Take entries out of the index, or follow a folder to its new place. No file is touched."""
 
 import os
+from contextlib import nullcontext
 
 from lookalike.common.paths import is_within
 from lookalike.errors import UsageError
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
+from lookalike.store.database import Database
 from lookalike.store.editor import Editor
 
 Target = tuple[bytes, list[bytes]]
@@ -28,15 +30,30 @@ def find(catalogue: Catalogue, targets: list[Target]) -> tuple[list[int], list[i
     return entries, folders
 
 
-def forget(editor: Editor, targets: list[Target]) -> int:
+def forget(database: Database, targets: list[Target]) -> int:
     """Remove what `find` finds, and return the number of pictures."""
-    entries, folders = find(editor, targets)
-    count = len(editor.entries(list(set(entries))))
-    editor.delete_entries(entries)
-    count += editor.count_entries(folders)
-    editor.delete_folders(folders)
-    editor.sweep()
+    with database.reading() as connection:
+        catalogue = Catalogue(connection)
+        find(catalogue, targets)  # So that a mistake does not make an index.
+        are_named = all(catalogue.entry_id(NO_FOLDER, name) for name, _ in targets)
+    # A run's plan counts on the files that it found in the index.
+    with nullcontext() if are_named else database.sole_run(), database.writing() as connection:
+        editor = Editor(connection)
+        entries, folders = find(editor, targets)
+        count = len(editor.entries(list(set(entries))))
+        editor.delete_entries(entries)
+        count += editor.count_entries(folders)
+        editor.delete_folders(folders)
+    sweep(database)
     return count
+
+
+def sweep(database: Database) -> None:
+    """Drop the content that has lost its last entry. A run may need it, and sweeps as it ends."""
+    with database.unless_running() as is_free:
+        if is_free:
+            with database.writing() as connection:
+                Editor(connection).sweep()
 
 
 def relocate(editor: Editor, old: bytes, new: bytes) -> None:

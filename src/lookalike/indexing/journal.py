@@ -17,7 +17,7 @@ class Journal:
     """A mapped file with a slot for each thread, so that a note costs no system call.
 
     The paths that an earlier run left in it are `suspects`. They keep their slots until they are
-    acquitted. Only the holder of the writer's lock may open it.
+    acquitted. Only the holder of the run's lock may open it.
     """
 
     def __init__(self, index_folder: Path, threads: int) -> None:

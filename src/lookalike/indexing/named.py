@@ -12,12 +12,13 @@ from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.common.threads import map_batches
 from lookalike.errors import ImageError, UsageError
 from lookalike.images.decode import LOADER_VERSION
-from lookalike.images.reading import ImageSource
+from lookalike.images.reading import ImageSource, drained
 from lookalike.indexing.commits import committing
-from lookalike.indexing.recipe import settle_recipe
+from lookalike.indexing.forgetting import sweep
+from lookalike.indexing.recipe import settle_recipe, wish
 from lookalike.indexing.report import Report, Skipped
-from lookalike.indexing.worker import Problem, describe_images
-from lookalike.store.catalogue import NO_FOLDER
+from lookalike.indexing.worker import Outcome, Problem, described, read_image
+from lookalike.store.catalogue import NO_FOLDER, Catalogue
 from lookalike.store.database import Database
 from lookalike.store.editor import Editor, EntryRow, PictureRow
 
@@ -32,44 +33,50 @@ def index_images(
     pairs: Iterable[tuple[str, ImageSource]],
     *,
     descriptors: list[str] | None,
+    model: str | None,
     workers: int,
     progress: ProgressCallback,
 ) -> Report:
     """Describe and store (name, picture) pairs as they come. A known name is replaced."""
     report, done = Report(), 0
     total = len(pairs) if isinstance(pairs, Sized) else None
-    with database.sole_writer(lambda: progress(Progress("Waiting for another run"))):
-        with database.writing() as connection:
-            recipe = settle_recipe(Editor(connection), descriptors)
+    batches = _batches(pairs)
+    first = list(itertools.islice(batches, 1))  # So that a wrong argument does not make an index.
+    with database.reading() as connection:
+        models = Catalogue(connection).models
+    wished = wish(models, descriptors, model, progress)
+    with database.writing() as connection:
+        recipe = settle_recipe(Editor(connection), wished)
+    report.absent_descriptors = list(recipe.absent)
 
-        def describe(batch: Batch) -> list[PictureRow | Problem]:
-            return describe_images([image for _, image in batch], recipe)
+    def describe(batch: Batch) -> list[Outcome]:
+        return list(described((read_image(image, recipe) for _, image in batch), recipe))
 
-        def write(editor: Editor, named: list[tuple[bytes, PictureRow]]) -> None:
-            put_named(editor, named, recipe.number, report)
+    def write(editor: Editor, named: list[tuple[bytes, PictureRow]]) -> None:
+        put_named(editor, named, LOADER_VERSION, report)
 
-        results = map_batches(describe, _batches(pairs), workers)
-        with closing(results), committing(database, write) as take:
-            for batch, outcomes in results:
-                named = [
-                    (name, outcome) for (name, _), outcome in zip(batch, outcomes, strict=True)
-                ]
-                take([(name, row) for name, row in named if isinstance(row, PictureRow)])
-                report.skipped += [
-                    Skipped(os.fsdecode(name), problem.reason)
-                    for name, problem in named
-                    if isinstance(problem, Problem)
-                ]
-                done += len(batch)
-                progress(Progress("Describing", done, total))
+    results = map_batches(describe, itertools.chain(first, batches), workers)
+    with closing(results), committing(database, write) as take:
+        for batch, outcomes in results:
+            named = [(name, outcome) for (name, _), outcome in zip(batch, outcomes, strict=True)]
+            take([(name, row) for name, row in named if isinstance(row, PictureRow)])
+            report.skipped += [
+                Skipped(os.fsdecode(name), problem.reason)
+                for name, problem in named
+                if isinstance(problem, Problem)
+            ]
+            done += len(batch)
+            progress(Progress("Describing", done, total))
+    if report.updated:
+        sweep(database)
     return report
 
 
 def put_named(
-    editor: Editor, named: list[tuple[bytes, PictureRow]], recipe: int, report: Report
+    editor: Editor, named: list[tuple[bytes, PictureRow]], loader: int, report: Report
 ) -> None:
     """Store entries without a file, and count them in the report."""
-    ids = editor.put_pictures([row for _, row in named], LOADER_VERSION, recipe)
+    ids = editor.put_pictures([row for _, row in named], loader)
     pictures = editor.named_pictures([name for name, _ in named])
     for name, row in named:
         had, pictures[name] = pictures.get(name), ids[row.content_hash]
@@ -79,7 +86,6 @@ def put_named(
     editor.put_entries(
         [EntryRow(NO_FOLDER, name, (0, 0, 0), ids[row.content_hash]) for name, row in named]
     )
-    editor.sweep()
 
 
 def stored_name(name: object) -> bytes:
@@ -93,6 +99,8 @@ def stored_name(name: object) -> bytes:
 
 
 def _batches(pairs: Iterable[tuple[str, ImageSource]]) -> Iterator[Batch]:
+    if isinstance(pairs, str | bytes) or not isinstance(pairs, Iterable):
+        raise UsageError(f"pairs must be a list of (name, picture), not {pairs!r:.60}")
     remaining = iter(pairs)
     while batch := list(_take_batch(remaining)):
         yield batch
@@ -116,6 +124,6 @@ def _take_batch(pairs: Iterator[tuple[str, ImageSource]]) -> Iterator[tuple[byte
             image, pixels = image.copy(), pixels + image.size // 3
         elif isinstance(image, Image.Image):
             image, pixels = _copied(name, image), pixels + image.width * image.height
-        yield stored_name(name), image
+        yield stored_name(name), drained(image)
         if pixels >= _BATCH_PIXELS:
             return

@@ -10,12 +10,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from lookalike.images.formats import extension_of, outgrown_reasons
+from lookalike.images.decode import LOADER_VERSION
+from lookalike.images.formats import claims_to_be_picture, extension_of, outgrown_reasons
+from lookalike.indexing.recipe import Recipe
 from lookalike.indexing.report import Kept, Report, Skipped
+from lookalike.sources.excludes import Excluder
 from lookalike.sources.files import NO_STAMP, Stamp
-from lookalike.sources.walk import Listing, excluder, walk
+from lookalike.sources.walk import Listing, walk
 from lookalike.store.catalogue import Catalogue, Folder, KnownFile, Root
 from lookalike.store.database import CACHE_MARK, CATALOGUE_NAME
+from lookalike.store.decisions import entries_in_decisions
 
 
 class Place(NamedTuple):
@@ -36,6 +40,13 @@ class Job(NamedTuple):
     stamp: Stamp
     had: int | None
     """The picture that the index has under this name."""
+    likely: int | None
+    """That, or else the picture of a vanished file with the same size and time."""
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return self.stamp[0]
 
     @property
     def path(self) -> bytes:
@@ -49,6 +60,8 @@ class Jobs:
     def __init__(self) -> None:
         self._folders: list[tuple[Place, bytes, array[int]]] = []
         self._count = 0
+        self.vanished_stamps: dict[tuple[int, int], int] = {}
+        """The vanished files' pictures by size and modification time, which a move keeps."""
 
     def __len__(self) -> int:
         return self._count
@@ -57,7 +70,8 @@ class Jobs:
         for place, names, numbers in self._folders:
             rows = zip(names.split(b"/"), *[iter(numbers)] * 4, strict=True)
             for name, size, modified, changed, had in rows:
-                yield Job(place, name, (size, modified, changed), had or None)
+                likely = had or self.vanished_stamps.get((size, modified))
+                yield Job(place, name, (size, modified, changed), had or None, likely)
 
     def add(self, place: Place, listing: Listing, had: dict[bytes, int | None]) -> None:
         """Add the files of a listing that are named in `had`."""
@@ -79,10 +93,12 @@ class Plan:
     vanished_folders: list[int] = field(default_factory=list)
     vanished_pictures: defaultdict[int, int] = field(default_factory=lambda: defaultdict(int))
     """How many vanished entries had each picture. A new file with one of them has moved."""
-    vanished_stamps: dict[tuple[int, int], int] = field(default_factory=dict)
-    """Their pictures by size and modification time, which a move keeps."""
-    outdated: set[int] = field(default_factory=set)
-    """The pictures that lack something under today's recipe."""
+    followed: defaultdict[tuple[int, int], list[int]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    """The vanished entries that the user has decided on, by picture and modification time."""
+    lacking: set[int] = field(default_factory=set)
+    """The pictures that lack one of the recipe's descriptors."""
 
 
 @dataclass
@@ -102,18 +118,23 @@ class Planner:
     """Builds a plan from one folder after another. What needs no work goes into the report."""
 
     def __init__(
-        self, catalogue: Catalogue, recipe: int, report: Report, on_listed: Callable[[int], object]
+        self,
+        catalogue: Catalogue,
+        recipe: Recipe,
+        report: Report,
+        on_listed: Callable[[int], object],
     ) -> None:
-        self.plan = Plan(outdated=catalogue.outdated_pictures(recipe))
+        self.plan = Plan(lacking=catalogue.lacking(each.versioned for each in recipe.descriptors))
+        self._outdated = self.plan.lacking | catalogue.loaded_before(LOADER_VERSION)
         self._catalogue = catalogue
         self._report = report
         self._on_listed = on_listed
         self._listed = 0
 
-    def compare(self, root: Root, start: bytes) -> None:
+    def compare(self, root: Root, start: bytes, excluder: Excluder) -> None:
         """Plan for the folder at `start`, a path relative to the root, and all below it."""
         known = {folder.path: folder for folder in self._catalogue.folders(root, start)}
-        survey = self._survey(root, start, known)
+        survey = self._survey(root, start, known, excluder)
         away = self._keep(root, start, survey, _out_of_reach(root, start, known, survey))
         for path, folder in known.items():
             if away and not away.isdisjoint(_lineage(path)):
@@ -127,9 +148,11 @@ class Planner:
                 self.plan.vanished_folders.append(folder.id)
         self.plan.changed_places += [place for place in survey.places.values() if place.id is None]
 
-    def _survey(self, root: Root, start: bytes, known: dict[bytes, Folder]) -> _Survey:
+    def _survey(
+        self, root: Root, start: bytes, known: dict[bytes, Folder], excluder: Excluder
+    ) -> _Survey:
         survey = _Survey()
-        for listing in walk(root.path, start, root.excludes, _is_ours):
+        for listing in walk(root.path, start, excluder, _is_ours):
             path = listing.path
             if listing.files or listing.has_excluded or listing.error:
                 survey.inhabited.update(_lineage(path))
@@ -152,7 +175,10 @@ class Planner:
     ) -> list[KnownFile]:
         """Plan for the files that are there, and return the known ones that are not."""
         to_read: dict[bytes, int | None] = {}
-        outdated = self.plan.outdated
+        outdated = self._outdated
+        for name in listing.placeholders:
+            del listing.files[name]
+            self._leave_in_the_cloud(place, name, known.pop(name, None))
         for name, stamp in listing.files.items():
             if (file := known.pop(name, None)) is None:
                 to_read[name] = None
@@ -172,6 +198,20 @@ class Planner:
         self.plan.jobs.add(place, listing, to_read)
         return list(known.values())
 
+    def _leave_in_the_cloud(self, place: Place, name: bytes, known: KnownFile | None) -> None:
+        """A placeholder is not opened. What the index knew of its file stands."""
+        if known and known[5]:
+            self._report.unchanged += 1
+        elif claims_to_be_picture(name):
+            path = os.fsdecode(os.path.join(place.absolute, name))
+            self._report.skipped.append(Skipped(path, "it is only in the cloud: download it"))
+        else:
+            self._report.other_files[extension_of(name)] += 1
+
+    @cached_property
+    def _decided_on(self) -> set[int]:
+        return entries_in_decisions(self._catalogue)
+
     @cached_property
     def _outgrown(self) -> set[str]:
         return outgrown_reasons()
@@ -181,7 +221,9 @@ class Planner:
             self.plan.vanished_entries.append(number)
             if picture is not None:
                 self.plan.vanished_pictures[picture] += 1
-                self.plan.vanished_stamps[size, modified] = picture
+                self.plan.jobs.vanished_stamps[size, modified] = picture
+                if number in self._decided_on:
+                    self.plan.followed[picture, modified].append(number)
 
     def _keep(
         self, root: Root, start: bytes, survey: _Survey, reasons: dict[bytes, str]
@@ -206,7 +248,7 @@ def _out_of_reach(
     root: Root, start: bytes, known: dict[bytes, Folder], survey: _Survey
 ) -> dict[bytes, str]:
     """The folders whose files may be there although they were not found, each with the reason."""
-    is_excluded = excluder(root.excludes)
+    is_excluded = Excluder(root.excludes).excludes
     reasons = {
         path: f"the folder cannot be listed ({error})" for path, error in survey.errors.items()
     }

@@ -31,10 +31,16 @@ class Report:
     moved: int = 0
     removed: int = 0
     unchanged: int = 0
+    filled: int = 0
+    """Those that were given a slow descriptor, besides being counted above."""
     skipped: list[Skipped] = field(default_factory=list)
     kept: list[Kept] = field(default_factory=list)
     other_files: Counter[str] = field(default_factory=Counter)
     """The files that are not pictures, by extension."""
+    unmatched_excludes: list[str] = field(default_factory=list)
+    """The globs that were just given, and match nothing."""
+    absent_descriptors: list[str] = field(default_factory=list)
+    """Those whose package is not installed. Their values are kept, and new pictures get none."""
 
     def to_dict(self) -> dict[str, Any]:
         """The report, ready for JSON."""

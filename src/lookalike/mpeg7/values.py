@@ -1,12 +1,12 @@
 """Values as files hold them: MPEG-7's fields, and a note of how each value was made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lookalike.common.options import split_options, unknown
 from lookalike.descriptors import REGISTRY, Description, Descriptor, parse_descriptor
-from lookalike.descriptors.base import Fields
+from lookalike.descriptors.base import Fields, Model
 from lookalike.errors import FormatError, UsageError
 
 DOMINANT_COLOR = "DominantColorType"
@@ -59,7 +59,8 @@ class Assumptions:
 def beyond_the_standard(descriptor: Descriptor, record: Any) -> dict[str, Any]:
     """What a file has to carry beside MPEG-7's fields for a value to come back exactly."""
     version = {"Version": descriptor.version} if descriptor.version > 1 else {}
-    return descriptor.extras(record) | version
+    model = {"Model": descriptor.model.identity} if descriptor.model else {}
+    return descriptor.extras(record) | version | model
 
 
 def own_value(key: str, fields: Fields) -> Description:
@@ -70,6 +71,8 @@ def own_value(key: str, fields: Fields) -> Description:
             f"this {value.name} value is from a release that computes it in another way:"
             " index the pictures with this release, and export them again"
         )
+    if (model := value.descriptor.model) and fields.get("Model") != model.identity:
+        return replace(value.descriptor, model=Model(str(fields.get("Model")))).wrap(value.data)
     return value
 
 

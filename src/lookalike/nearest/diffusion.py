@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.descriptors.look.model import DIMENSIONS
+from lookalike.common.arrays import Vectors
 from lookalike.kernels import helper, kernel
 from lookalike.kernels.lanes import (
     add,
@@ -35,7 +35,8 @@ _ONE_WAY = 0.1  # The strength of a link that only one of its ends has among its
 _ALPHA = 0.985
 _STEPS = 20
 _GROUPS = 32
-_BLOCK, _PAIRS = 32, DIMENSIONS // 2
+_BLOCK = 32
+_LONGEST = 16_000  # Squared distances between points of this length fit in 32 bits.
 _FAR = 2**31 - 2
 
 
@@ -47,8 +48,9 @@ class Graph(NamedTuple):
     root_degrees: Floats
 
     @classmethod
-    def of(cls, vectors: NDArray[np.int16]) -> Graph:
-        """The graph of two or more `look` vectors."""
+    def of(cls, points: NDArray[np.int16] | Floats) -> Graph:
+        """The graph of two or more points. Whole numbers are taken as they are."""
+        vectors = _in_pairs(points)
         shape = (len(vectors), min(_NEIGHBOURS, len(vectors) - 1))
         neighbours, squares = np.zeros(shape, np.int32), np.empty(shape, np.int32)
         _find_neighbours(_squared_distances(vectors.view(np.int32)), neighbours, squares)
@@ -65,18 +67,29 @@ class Graph(NamedTuple):
         return ties
 
 
+def _in_pairs(points: Vectors) -> NDArray[np.int16]:
+    if points.dtype != np.int16:
+        centred = points - points.mean(axis=0)
+        longest = math.sqrt(np.einsum("ij,ij->i", centred, centred).max())
+        points = np.rint(centred * (_LONGEST / max(longest, 1e-30)))
+    if points.shape[1] % 2:
+        points = np.pad(points, [(0, 0), (0, 1)])
+    return np.ascontiguousarray(points, np.int16)
+
+
 @kernel
 def _squared_distances(pairs: Integers) -> Integers:
     """The lower triangle, for int16 vectors that are read as int32. The table has spare room."""
     size = -(-len(pairs) // _BLOCK) * _BLOCK
     table, norms = np.empty((size, size), np.int32), np.zeros(size, np.int32)
-    turned, last = np.empty((_PAIRS, _BLOCK), np.int32), len(pairs) - 1
+    last, width = len(pairs) - 1, pairs.shape[1]
+    turned = np.empty((width, _BLOCK), np.int32)
     for start in range(size - _BLOCK, -1, -_BLOCK):  # Backwards, so that the rows' norms are known.
         for j in range(_BLOCK):
-            for k in range(_PAIRS):
+            for k in range(width):
                 turned[k, j] = pairs[min(start + j, last), k]
         own = zero = spread(0, load(norms, 0, _BLOCK))
-        for k in range(_PAIRS):
+        for k in range(width):
             column = load(turned, k * _BLOCK, _BLOCK)
             own = add(own, pair_products(column, column))
         store(norms, start, own)
@@ -88,7 +101,7 @@ def _squared_distances(pairs: Integers) -> Integers:
                 pairs[min(i + 3, last)],
             )
             a = b = c = d = zero
-            for k in range(_PAIRS):
+            for k in range(width):
                 column = load(turned, k * _BLOCK, _BLOCK)
                 a = add(a, pair_products(column, spread(p[k], zero)))
                 b = add(b, pair_products(column, spread(q[k], zero)))

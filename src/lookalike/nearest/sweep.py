@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.descriptors.base import Rows
+from lookalike.common.arrays import Rows
 from lookalike.kernels import helper, kernel
 from lookalike.kernels.lanes import (
     absolute,

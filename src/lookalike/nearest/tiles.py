@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.descriptors.base import Embedding, Vectors
+from lookalike.common.arrays import Vectors
+from lookalike.nearest.embedding import Embedding
 
 Floats = NDArray[np.float32]
 

@@ -1,21 +1,21 @@
 """From a method's ranking of pictures to a list of hits."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from lookalike.common.arrays import Distances
 from lookalike.common.progress import Progress, ProgressCallback
-from lookalike.descriptors.base import Distances
 from lookalike.errors import MissingDescriptorError
-from lookalike.search.base import NO_FEEDBACK, Feedback, Method, Outcome
+from lookalike.nearest.top import Ranking
 from lookalike.search.collection import Collection
 from lookalike.search.filters import EVERYTHING
 from lookalike.search.hits import Hit, Hits
-from lookalike.search.queries.example import Example
-from lookalike.search.scan import Ranking, nearest
-from lookalike.search.terms import Probe, Term
+from lookalike.search.methods.base import Method, Outcome
+from lookalike.search.queries.example import NO_FEEDBACK, Example, Feedback
+from lookalike.search.scan import nearest
+from lookalike.search.terms import Probe
 from lookalike.store.snapshot import Snapshot
 
 
@@ -56,7 +56,7 @@ def search(
 ) -> Hits:
     """The `count` entries that are most like an example, without the example itself."""
     ranking, counts = rank(collection, method, example, count, feedback)
-    hits = _hits(collection, ranking, method.probes(example), method.typical)
+    hits = _hits(collection, ranking, dict(method.sides(example)), method.typical)
     others = [hit for hit in hits if not example.is_entry(hit.entry)]
     left_out = collection.left_out
     if counts:
@@ -67,7 +67,9 @@ def search(
 
 def search_by_probe(collection: Collection, probe: Probe, count: int | None) -> Hits:
     """The `count` entries that are nearest to a query which is no picture."""
-    hits = _hits(collection, nearest(collection, [probe], count), [probe], probe.term.typical)
+    hits = _hits(
+        collection, nearest(collection, [probe], count), dict(probe.sides()), probe.term.typical
+    )
     return Hits(hits[:count], left_out=collection.left_out)
 
 
@@ -83,13 +85,12 @@ def prepare(snapshot: Snapshot, method: Method, progress: ProgressCallback) -> N
 
 
 def _hits(
-    collection: Collection, ranking: Ranking, probes: Sequence[Probe], typical: float
+    collection: Collection, ranking: Ranking, sides: dict[str, Probe], typical: float
 ) -> list[Hit]:
     """One hit for each entry of each ranked picture."""
     if not len(ranking.positions):
         return []
     similarities = _similarity(ranking.distances / typical)
-    sides = dict(_sides(probes))
     parts = np.ones((len(sides), len(similarities)))
     for row, side in enumerate(sides.values() if len(sides) > 1 else []):
         own = collection.measure(ranking.positions, side)
@@ -106,19 +107,6 @@ def _hits(
         )
         for entry in entries
     ]
-
-
-def _sides(probes: Sequence[Probe]) -> Iterator[tuple[str, Probe]]:
-    """What a similarity is divided among: the terms of a mix, or a lone term's aspects."""
-    for term, query, factor in probes:
-        aspects = term.metric.aspects() if len(probes) == 1 else {}
-        for name, (metric, weight) in aspects.items():
-            yield name, Probe(Term(term.descriptor, metric, weight), query, factor)
-        if not aspects:
-            yield (
-                term.label if len(probes) > 1 else term.descriptor.name,
-                Probe(term, query, factor),
-            )
 
 
 def _similarity(relative_distances: Distances) -> Distances:

@@ -9,10 +9,11 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.options import unknown, whole_number
-from lookalike.common.paths import PathLike, real_path
+from lookalike.common.options import texts, unknown, whole_number
+from lookalike.common.paths import PathLike, check_path
 from lookalike.errors import UsageError
 from lookalike.images.formats import FORMATS, format_named
+from lookalike.store.within import Within
 
 _ORIENTATIONS = {"landscape": np.greater, "portrait": np.less, "square": np.equal}
 
@@ -25,7 +26,7 @@ class Filter:
     """
 
     folder: PathLike | None = None
-    """Only files at or below this folder."""
+    """Only pictures at or below this folder. For those without a file, the name counts."""
     types: str | Iterable[str] = ()
     """File types by content, such as ``["jpeg", "png"]`` or ``"jpg,png"``."""
     min_width: int = 0
@@ -38,21 +39,24 @@ class Filter:
     """The last day, likewise. A year or a month counts in full."""
 
     def __post_init__(self) -> None:
-        words = self.types.replace(",", " ").split() if isinstance(self.types, str) else self.types
+        words = " ".join(texts("types", self.types)).replace(",", " ").split()
         object.__setattr__(self, "types", tuple(map(_type_name, words)))
+        if self.folder is not None:
+            check_path(self.folder, "folder")
         whole_number("min_width", self.min_width, least=0)
         whole_number("min_height", self.min_height, least=0)
         if self.orientation is not None:
-            object.__setattr__(self, "orientation", self.orientation.lower())
+            object.__setattr__(self, "orientation", str(self.orientation).lower())
             if self.orientation not in _ORIENTATIONS:
                 raise unknown("orientation", self.orientation, _ORIENTATIONS)
         first, last = _period(self.taken_from), _period(self.taken_until)
         if first is not None and last is not None and first >= _after(last):
             raise UsageError(f"{self.taken_from} is after {self.taken_until}: swap the dates")
 
-    def folder_path(self) -> bytes | None:
-        """The folder as the catalogue would know it."""
-        return None if self.folder is None else real_path(self.folder)
+    @property
+    def within(self) -> Within | None:
+        """The folder, as the catalogue tests it."""
+        return None if self.folder is None else Within.of(self.folder)
 
     def admits(self, column: Callable[[str], NDArray[Any]]) -> NDArray[np.bool_] | np.bool_:
         """Which pictures meet the conditions, the folder aside, given their fields by name."""

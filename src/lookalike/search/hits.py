@@ -6,10 +6,21 @@ from dataclasses import dataclass, field
 
 from lookalike.common.paths import PathLike
 from lookalike.images.reading import ImageSource
-from lookalike.search.thresholds import ThresholdCounts
-from lookalike.store.catalogue import Entry
+from lookalike.store.entry import Entry
 
 _MOST_IN_A_NOTEBOOK = 60
+
+
+@dataclass(frozen=True, slots=True)
+class ThresholdCounts:
+    """What a threshold method did. A test that the method does not make is None."""
+
+    accepted: int
+    rejected: int
+    color_threshold: float | None = None
+    """CTh: the query's own match ratio."""
+    edge_threshold: float | None = None
+    """ETh: the query's own match weight."""
 
 
 @dataclass(frozen=True, slots=True)

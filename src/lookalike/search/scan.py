@@ -1,33 +1,19 @@
 """The exact nearest pictures under a weighted sum of distances."""
 
-import itertools
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.common.threads import map_batches, worker_count
-from lookalike.descriptors.base import Distances, Rows
-from lookalike.search.collection import Collection, Part, Positions
-from lookalike.search.pruning import pruner_for
-from lookalike.search.terms import Probe
+from lookalike.common.arrays import Distances, Rows
+from lookalike.common.threads import worker_count
+from lookalike.nearest.parts import Part
+from lookalike.nearest.pruning import FloorPruner, Pruner, TilePruner, worth_pruning
+from lookalike.nearest.top import Ranking, contenders
+from lookalike.search.collection import Collection
+from lookalike.search.terms import Probe, Term
 
 _LEAST_ROWS_A_THREAD = 40_000
-
-
-class Ranking(NamedTuple):
-    """Pictures from the nearest on."""
-
-    positions: Positions
-    distances: Distances
-
-    def first(self, count: int | None) -> Ranking:
-        """The start of the ranking; all of it for None."""
-        return Ranking(self.positions[:count], self.distances[:count])
-
-
-NOTHING = Ranking(np.empty(0, np.intp), np.empty(0))
 
 
 def nearest(
@@ -37,43 +23,21 @@ def nearest(
     among: Sequence[Rows] | None = None,
 ) -> Ranking:
     """The `count` nearest pictures, or all for None. `among` narrows each part's rows."""
-    parts = collection.parts
-    pruner = pruner_for(collection, probes, count) if among is None else None
-    measure, limit = partial(total_distances, collection, probes), np.inf
-    if pruner and len(promising := pruner.promising()):
-        limit = _kth(collection.gather(promising, measure), count)
-    wanted = [part.rows for part in parts] if among is None else among
-
-    def close(number: int) -> Ranking:
-        """A part's pictures within the limit, in no order."""
-        nonlocal limit  # Threads may undo each other's tightening, which costs only time.
-        part = parts[number]
-        rows = pruner.survivors(part, limit) if pruner else wanted[number]
-        if not len(rows):
-            return NOTHING
-        distances = measure(part, rows)
-        places = (distances <= limit).nonzero()[0]
-        if count is not None and len(places) > count:
-            limit = min(limit, _kth(distances[places], count))
-            places = places[distances[places] <= limit]
-        return Ranking(part.base + rows[places], distances[places])
-
+    parts, pruner = collection.parts, None
+    if among is not None:
+        parts = [part._replace(rows=rows) for part, rows in zip(parts, among, strict=True)]
+    elif count is not None and len(probes) == 1:
+        pruner = _pruner(collection, probes[0], count)
     workers = 1
     if not pruner or pruner.reads_every_row:
-        workers = max(1, min(worker_count(None), sum(map(len, wanted)) // _LEAST_ROWS_A_THREAD))
+        rows = sum(len(part.rows) for part in parts)
+        workers = max(1, min(worker_count(None), rows // _LEAST_ROWS_A_THREAD))
     if workers > 1:  # Columns are built here, since the snapshot belongs to this thread.
-        for part, probe in itertools.product(itertools.compress(parts, map(len, wanted)), probes):
-            collection.vectors(part, probe.term)
-    found = [NOTHING, *(each for _, each in map_batches(close, range(len(parts)), workers))]
-    positions, distances = map(np.concatenate, zip(*found, strict=True))
-    return in_order(collection, positions, distances, count)
-
-
-def _kth(distances: Distances, count: int | None) -> float:
-    """The distance that `count` of these reach, so that nothing beyond it can be a hit."""
-    if count is None or len(distances) < count:
-        return np.inf
-    return float(np.partition(distances, count - 1)[count - 1])
+        for part in parts:
+            for probe in probes if len(part.rows) else ():
+                collection.vectors(part, probe.term)
+    measure = partial(total_distances, collection, probes)
+    return collection.in_order(contenders(parts, measure, count, pruner, workers), count)
 
 
 def total_distances(
@@ -90,19 +54,21 @@ def total_distances(
     return total
 
 
-def in_order(
-    collection: Collection, positions: Positions, distances: Distances, count: int | None
-) -> Ranking:
-    """The first `count` by distance. Content hashes break ties, so that no history shows."""
-    if count is not None and count < len(distances):
-        close = distances <= _kth(distances, count)
-        positions, distances = positions[close], distances[close]
-    order = distances.argsort()
-    rising = distances[order]
-    is_tied = np.zeros(len(order) + 1, np.bool_)
-    is_tied[1:-1] = rising[1:] == rising[:-1]
-    if len(places := np.flatnonzero(is_tied[1:] | is_tied[:-1])):
-        tied = order[places]
-        hashes = collection.picture_field(positions[tied], "hash")
-        order[places] = tied[np.lexsort((hashes[:, 1], hashes[:, 0], rising[places]))]
-    return Ranking(positions[order], rising).first(count)
+def _pruner(collection: Collection, probe: Probe, count: int) -> Pruner | None:
+    """None for a search that has no lower bound, or that wants too many of the pictures."""
+    term, query, factor = probe
+    if not (parts := worth_pruning(collection.parts, count)):
+        return None
+    if cheaper := term.metric.floor(query):
+        floor = Probe(Term(term.descriptor, cheaper[0]), cheaper[1], factor)
+        vectors = {part.number: collection.vectors(part, floor.term) for part in parts}
+        return FloorPruner(
+            parts, lambda part: floor.measure(vectors[part.number], part.rows), factor, count
+        )
+    if embedding := term.metric.embedding(term.descriptor):
+        point = embedding.points(query[None])[0].astype(np.float32)
+        if embedding.unit and not np.isnan(point).any():
+            tiled = [(part, collection.tiles(part, term, embedding)) for part in parts]
+            usable = [(part, tiles) for part, tiles in tiled if tiles]
+            return TilePruner(usable, point, embedding.norm, factor * embedding.unit, count)
+    return None

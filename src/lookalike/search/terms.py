@@ -1,12 +1,13 @@
 """A term is a descriptor with the distance to compare it by. A method is one or more of them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from lookalike.common.options import Options, option, refuse_leftovers, split_options, unknown
+from lookalike.common.arrays import Distances, Rows, Vectors
+from lookalike.common.options import Options, option, refuse_leftovers
 from lookalike.descriptors import REGISTRY, Descriptor, Metric
-from lookalike.descriptors.base import Distances, Rows, Vectors
 
 
 @dataclass(frozen=True)
@@ -40,18 +41,25 @@ class Probe(NamedTuple):
         """The term's own distances to the chosen rows."""
         return self.term.metric.measure(self.term.descriptor, self.query, vectors, rows)
 
+    def sides(self) -> Iterator[tuple[str, Probe]]:
+        """The aspects of its distance by name, which share its weight; or else itself."""
+        descriptor, aspects = self.term.descriptor, self.term.metric.aspects()
+        for name, (metric, share) in aspects.items():
+            yield name, self._replace(term=Term(descriptor, metric, share * self.term.weight))
+        if not aspects:
+            yield descriptor.name, self
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Mixing(Options):
     weight: float = option(1.0, between=(0, 1000))
 
 
-def parse_term(text: str) -> Term:
-    """The term that text such as ``frcfe:form=printed:weight=2`` stands for."""
-    name, given = split_options(text)
-    if name not in REGISTRY:
-        raise unknown("descriptor", name, REGISTRY)
-    descriptor = REGISTRY[name].take(given)
+def parse_term(name: str, given: dict[str, Any]) -> Term:
+    """A descriptor's term, with options such as those of ``frcfe:form=printed:weight=2``."""
+    descriptor = REGISTRY.named(name).take(given)
     metric, mixing = descriptor.metric_type.take(given), _Mixing.take(given)
-    refuse_leftovers(name, given, [*descriptor.option_names(), *metric.option_names(), "weight"])
+    refuse_leftovers(
+        name, given, [*descriptor.option_names(), *metric.option_names(), "weight", "rerank"]
+    )
     return Term(descriptor, metric, mixing.weight)

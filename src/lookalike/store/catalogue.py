@@ -4,55 +4,34 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from lookalike.common.paths import is_within
+from lookalike.common.paths import PathLike, is_within, spellings
+from lookalike.descriptors.base import Model, Models
 from lookalike.images.decode import WORKING_SIZE
+from lookalike.store.entry import Entry
+from lookalike.store.within import Within
 
 NO_FOLDER = 0
 """The folder of the entries that have no file."""
 
-Versioned = tuple[str, int]
-"""A descriptor's key and version, which together name a stored form."""
+NO_LOADER = 0
+"""The loader of imported descriptions, whose pixels were never seen."""
+
+Versioned = tuple[str, str]
+"""A descriptor's key and fingerprint, which together name a stored form."""
 
 _MOST_VARIABLES = 8192
 _ENTRY_QUERY = """
     SELECT e.id, e.picture, r.path, f.path, e.name, e.size, e.modified,
-           p.hash, p.width, p.height, p.format, p.taken
+           p.hash, p.width, p.height, p.format, p.taken, p.loader
     FROM entries e
     JOIN pictures p ON p.id = e.picture
     JOIN folders f ON f.id = e.folder
     LEFT JOIN roots r ON r.id = f.root
 """
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """One indexed file, or one named picture that has no file."""
-
-    id: int
-    """Stays the same while the path is in the index, and is never used again."""
-    path: str
-    """Absolute; or the name, for an entry without a file."""
-    is_file: bool
-    size: int
-    """In bytes, when it was indexed."""
-    modified_ns: int
-    picture_id: int
-    """The same for entries with the same content."""
-    content_hash: bytes
-    width: int
-    height: int
-    format: str
-    taken: datetime | None
-
-    @property
-    def file(self) -> str | None:
-        """Where its picture can be read, if anywhere."""
-        return self.path if self.is_file else None
 
 
 class Root(NamedTuple):
@@ -80,6 +59,15 @@ class Folder(NamedTuple):
     is_anchor: bool
 
 
+class Content(NamedTuple):
+    """What is stored for some bytes."""
+
+    picture: int
+    loader: int
+    format: str
+    values: set[Versioned]
+
+
 KnownFile = tuple[bytes, int, int, int, int, int | None, str | None]
 """A file as the last run left it: name, id, the three parts of its stamp, picture and problem.
 
@@ -105,10 +93,15 @@ class Catalogue:
         """The long side that pictures are reduced to before they are described."""
         return int(self.setting("working_size", WORKING_SIZE))
 
+    @cached_property
+    def models(self) -> Models:
+        """The models that were chosen, by descriptor name."""
+        return {name: Model(*model) for name, model in self.setting("models", {}).items()}
+
     def descriptor_columns(self) -> dict[Versioned, str]:
         """The stored descriptors, each with its column in the table `descriptions`."""
-        rows = self.connection.execute("SELECT key, version, id FROM descriptors ORDER BY id")
-        return {(key, version): f"d{number}" for key, version, number in rows}
+        rows = self.connection.execute("SELECT key, fingerprint, id FROM descriptors ORDER BY id")
+        return {(key, fingerprint): f"d{number}" for key, fingerprint, number in rows}
 
     def roots(self) -> list[Root]:
         """The folders that were added. None lies inside another."""
@@ -137,6 +130,23 @@ class Catalogue:
             elif is_within(path, root.path):
                 ids += [folder.id for folder in self.folders(root, root.relative(path))]
         return ids
+
+    def folders_within(self, within: Within) -> tuple[int, ...]:
+        """The ids of the folders in one."""
+        return tuple(self.folder_ids(within.path))
+
+    def anchors_within(self, within: Within) -> list[Within]:
+        """The added folders, mount points and linked folders in a folder."""
+        query = """SELECT r.path, f.path FROM folders f JOIN roots r ON r.id = f.root
+                   WHERE (anchor OR f.path = x'') AND f.id IN (SELECT value FROM json_each(?))"""
+        rows = self.connection.execute(query, (json.dumps(self.folders_within(within)),))
+        return [Within(os.path.normpath(os.path.join(*row)), ()) for row in rows]
+
+    def named_within(self, within: Within) -> list[int]:
+        """The entries without a file whose names lie in a folder."""
+        query = "SELECT id FROM entries WHERE folder = ? AND name >= ? AND name < ?"
+        ranges = ((NO_FOLDER, start, start[:-1] + b"0") for start in within.prefixes)
+        return sorted({row[0] for each in ranges for row in self.connection.execute(query, each)})
 
     def files(self, folder: int) -> dict[bytes, KnownFile]:
         """A folder's own files, by name."""
@@ -177,10 +187,20 @@ class Catalogue:
         found = {entry.id: entry for entry in self._entries_among("e.id", ids)}
         return [found[number] for number in ids if number in found]
 
-    def all_entries(self) -> Iterator[Entry]:
-        """Every picture's entry, by folder and name."""
-        rows = self.connection.execute(f"{_ENTRY_QUERY} ORDER BY e.folder, e.name")
-        return map(_entry, rows)
+    def all_entries(self, within: Within | None = None) -> Iterator[Entry]:
+        """Every picture's entry, or those in a folder, by folder and name."""
+        if within is None:
+            return map(_entry, self.connection.execute(f"{_ENTRY_QUERY} ORDER BY e.folder, e.name"))
+        query = f"""{_ENTRY_QUERY} WHERE e.folder IN (SELECT value FROM json_each(?))
+                    ORDER BY e.folder, e.name"""
+        folders = json.dumps([NO_FOLDER, *self.folders_within(within)])
+        return filter(within.holds, map(_entry, self.connection.execute(query, (folders,))))
+
+    def find_entry(self, name: PathLike) -> Entry | None:
+        """The picture's entry with this name, or else at this path."""
+        number = self.entry_id(NO_FOLDER, os.fsencode(name))
+        number = number or next(filter(None, map(self.entry_id_at, spellings(name))), None)
+        return next(iter(self.entries([number] if number else [])), None)
 
     def entries_of(self, pictures: Sequence[int]) -> list[Entry]:
         """The entries of these pictures, in no order."""
@@ -213,16 +233,23 @@ class Catalogue:
         rows = self.connection.execute(query, (json.dumps(pictures),))
         return {picture: values for picture, *values in rows if any(values)}
 
-    def described_as(self, content_hash: bytes, loader: int) -> set[Versioned]:
-        """The values that are stored for this content, if this loader made its pixels."""
-        query = "SELECT id FROM pictures WHERE hash = ? AND loader = ?"
-        row = self.connection.execute(query, (content_hash, loader)).fetchone()
-        return set(self.descriptions(row[0])) if row else set()
+    def content(self, content_hash: bytes) -> Content | None:
+        """What is stored for the bytes with this hash."""
+        query = "SELECT id, loader, format FROM pictures WHERE hash = ?"
+        row = self.connection.execute(query, (content_hash,)).fetchone()
+        return Content(row[0], row[1], row[2], set(self.descriptions(row[0]))) if row else None
 
-    def outdated_pictures(self, recipe: int) -> set[int]:
-        """The pictures that were last described under an earlier recipe."""
-        rows = self.connection.execute("SELECT id FROM pictures WHERE recipe < ?", (recipe,))
-        return {number for (number,) in rows}
+    def loaded_before(self, loader: int) -> set[int]:
+        """The pictures that were last read by an earlier loader."""
+        query = "SELECT id FROM pictures WHERE loader > ? AND loader < ?"
+        return {number for (number,) in self.connection.execute(query, (NO_LOADER, loader))}
+
+    def lacking(self, descriptors: Iterable[Versioned]) -> set[int]:
+        """The pictures that lack any of these stored descriptors. Each column has such an index."""
+        columns = self.descriptor_columns()
+        query = "SELECT picture FROM descriptions INDEXED BY {0}_lacking WHERE {0} IS NULL"
+        rows = (self.connection.execute(query.format(columns[each])) for each in descriptors)
+        return {number for found in rows for (number,) in found}
 
     def has_pictures(self) -> bool:
         """Whether any content is stored."""
@@ -240,6 +267,10 @@ class Catalogue:
             return int(self.connection.execute(query).fetchone()[0])
         query += " AND folder IN (SELECT value FROM json_each(?))"
         return int(self.connection.execute(query, (json.dumps(list(folders)),)).fetchone()[0])
+
+    def count_within(self, within: Within) -> int:
+        """The number of pictures' entries in a folder."""
+        return self.count_entries(self.folders_within(within)) + len(self.named_within(within))
 
     def non_pictures(self) -> Iterator[tuple[str, str | None]]:
         """The path of each file that the last run got no picture from, and its problem if any."""
@@ -265,7 +296,8 @@ def _folder_prefix(root: bytes, folder: bytes) -> bytes:
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:
-    number, picture, root, folder, name, size, modified, digest, width, height, format_, taken = row
+    number, picture, root, folder, name, size, modified, digest, *facts = row
+    width, height, format_, taken, loader = facts
     return Entry(
         number,
         _path(root, folder, name),
@@ -278,4 +310,5 @@ def _entry(row: tuple[Any, ...]) -> Entry:
         height,
         format_,
         datetime.fromisoformat(taken) if taken else None,
+        loader == NO_LOADER,
     )

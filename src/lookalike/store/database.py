@@ -1,26 +1,30 @@
-"""Opening the catalogue: creation, format checks, transactions and the writer's lock."""
+"""Opening the catalogue: creation, format checks, transactions and the lock of a run."""
 
 import errno
 import os
 import sqlite3
+import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from lookalike.common.paths import reason_for
 from lookalike.errors import StoreError
+from lookalike.store.migrations import FORMAT_VERSION, migrate
 
 CATALOGUE_NAME = "lookalike-catalogue.sqlite3"
 CACHE_MARK = ".lookalike-cache"
 """Marks a folder of ours that is not an index. Indexing passes over both kinds."""
 THUMBNAILS = "thumbnails"
 """The folder in an index where the web page keeps its small copies."""
-FORMAT_VERSION = 1
 
 _APPLICATION_ID = int.from_bytes(b"Look")
 _LOCK_NAME = "writer.lock"
 _WAIT_SECONDS = 30
+_LEAST_SQLITE = (3, 35)  # For RETURNING and DROP COLUMN.
 _LITTER = (".DS_Store", "lost+found")
 _NO_SHARED_MEMORY = {
     sqlite3.SQLITE_CANTOPEN,
@@ -29,6 +33,7 @@ _NO_SHARED_MEMORY = {
     sqlite3.SQLITE_READONLY_CANTINIT,
     sqlite3.SQLITE_READONLY_DIRECTORY,
 }
+_UNWRITABLE = {sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
 _DAMAGE = ("no such", "Could not decode", "unsupported file format")
 
 
@@ -36,16 +41,26 @@ class Database:
     """The SQLite file of one index. Safe to share between threads; makes nothing until a write."""
 
     def __init__(self, folder: Path) -> None:
+        if sqlite3.sqlite_version_info < _LEAST_SQLITE:
+            raise StoreError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and an index needs 3.35:"
+                " upgrade SQLite, or use a Python from python.org or conda-forge"
+            )
         self.folder = folder
         self._file = folder / CATALOGUE_NAME
         self._idle: list[sqlite3.Connection] = []
         self._is_checked = False
+        self._checking = threading.RLock()
+        self._stand_in: _StandIn | None = None
         self._exists()
 
     def close(self) -> None:
         """Close the connections. A later call opens new ones."""
         while self._idle:
             self._idle.pop().close()
+        if stand_in := self._stand_in:
+            self._stand_in, self._is_checked = None, False
+            stand_in.close()
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -55,46 +70,67 @@ class Database:
                 with closing(sqlite3.connect(":memory:")) as connection:
                     _create_tables(connection)
                     yield connection
+            elif self._stand_in:
+                with self._stand_in.database.reading() as connection:
+                    yield connection
             elif shared := self._shared_if_possible():
-                with self._transaction(shared, "BEGIN") as connection:
+                with self._transaction(shared) as connection:
+                    connection.execute("BEGIN")
                     yield connection
             else:
                 with closing(self._connect_unshared()) as connection:
                     yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """A transaction: all of it is stored, or nothing."""
+    def writing(self, *, is_patient: bool = False) -> Iterator[sqlite3.Connection]:
+        """A transaction: all of it is stored, or nothing. A patient one outwaits any other."""
         with self.translating_errors():
-            if not self._exists():
-                self._create()
-            with self._transaction(self._shared(), "BEGIN IMMEDIATE") as connection:
+            self._be_writable()
+            connection = self._shared()
+            while not _try_to_begin(connection, "BEGIN IMMEDIATE"):
+                if not is_patient:
+                    self._idle.append(connection)
+                    raise self._busy()
+            with self._transaction(connection) as connection:
                 yield connection
 
     @contextmanager
-    def sole_writer(self, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
-        """Keep other runs out across many transactions. The lock ends with its process."""
+    def sole_run(self, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
+        """Keep other runs over folders out, across many transactions. Other writers go on."""
+        deadline = time.monotonic() + _WAIT_SECONDS
+        while True:
+            with self.unless_running(patience=0.2) as is_free:
+                if is_free:
+                    yield
+                    return
+            if time.monotonic() > deadline:
+                raise self._busy()
+            on_wait()
+
+    @contextmanager
+    def unless_running(self, patience: float = 0) -> Iterator[bool]:
+        """Yields whether the lock of a run was free, and is now held. It ends with its process."""
         with self.translating_errors():
-            if not self._exists():
-                self._create()
-            lock = sqlite3.connect(self.folder / _LOCK_NAME, timeout=0.2, isolation_level=None)
+            self._be_writable()
+            lock = sqlite3.connect(self.folder / _LOCK_NAME, timeout=patience, isolation_level=None)
         with closing(lock):
-            deadline = time.monotonic() + _WAIT_SECONDS
             with self.translating_errors():
-                while not _try_to_lock(lock):
-                    if time.monotonic() > deadline:
-                        raise StoreError(
-                            f"another run is writing to the index {self.folder}:"
-                            " try again when it has finished"
-                        )
-                    on_wait()
-            yield
+                is_free = _try_to_begin(lock, "PRAGMA journal_mode = OFF", "BEGIN EXCLUSIVE")
+            yield is_free
+
+    def _be_writable(self) -> None:
+        if self._stand_in:
+            self.close()  # The disk may have room by now.
+        if not self._exists():
+            self._create()
+        if self._stand_in:
+            raise self._unusable("it has to be upgraded, and cannot be written")
 
     def _exists(self) -> bool:
         """Whether there is an index. Whatever else is there is refused, untouched."""
         if self._is_checked:
             return True
-        with self.translating_errors():
+        with self._checking, self.translating_errors():
             if not self._file.exists():
                 names = os.listdir(self.folder) if self.folder.exists() else []
                 if any(not name.startswith((CATALOGUE_NAME, *_LITTER)) for name in names):
@@ -105,23 +141,37 @@ class Database:
                         " choose a new or empty folder"
                     )
                 return False
-            with closing(self._shared_if_possible() or self._connect_unshared()) as connection:
-                application = connection.execute("PRAGMA application_id").fetchone()[0]
-                version = connection.execute("PRAGMA user_version").fetchone()[0]
-        if application != _APPLICATION_ID:
-            raise StoreError(f"{self._file} is damaged or is not ours: index into another folder")
-        if version > FORMAT_VERSION:
-            raise StoreError(
-                f"the index {self.folder} has format {version}, from a newer Lookalike:"
-                " upgrade, or choose another index"
-            )
-        self._is_checked = True
+            if not self._is_checked:
+                self._check_format()
+                self._is_checked = True
         return True
+
+    def _check_format(self) -> None:
+        with closing(self._shared_if_possible() or self._connect_unshared()) as connection:
+            application = connection.execute("PRAGMA application_id").fetchone()[0]
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            if application != _APPLICATION_ID or version < 1:
+                raise StoreError(
+                    f"{self._file} is damaged or is not ours: index into another folder"
+                )
+            if version > FORMAT_VERSION:
+                raise StoreError(
+                    f"the index {self.folder} has format {version}, from a newer Lookalike:"
+                    " upgrade, or choose another index"
+                )
+            if version < FORMAT_VERSION:
+                try:
+                    _upgrade(connection)
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode & 0xFF not in _UNWRITABLE:
+                        raise
+                    self._stand_in = _StandIn(connection)
 
     def _create(self) -> None:
         """Build the file under another name, so that the real one is never seen half made."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.folder.chmod(0o700)
+        with suppress(PermissionError):  # It is writable, but another user owns it.
+            self.folder.chmod(0o700)
         turn = self._file.with_name(f"{CATALOGUE_NAME}.creating")
         draft = self._file.with_name(f"{CATALOGUE_NAME}.draft")
         with closing(sqlite3.connect(turn, timeout=_WAIT_SECONDS, isolation_level=None)) as lock:
@@ -129,6 +179,8 @@ class Database:
             lock.execute("BEGIN EXCLUSIVE")
             if not self._file.exists():
                 draft.unlink(missing_ok=True)
+                is_shared = self.folder.stat().st_mode & 0o077
+                draft.touch(0o600 if is_shared else 0o644)
                 with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
                     connection.executescript("PRAGMA journal_mode = OFF; PRAGMA page_size = 8192")
                     _create_tables(connection)
@@ -161,7 +213,7 @@ class Database:
 
     def _connect(self, options: str, pragma: str) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            f"{self._file.as_uri()}?{options}",
+            f"{file_uri(self._file)}?{options}",
             uri=True,
             timeout=_WAIT_SECONDS,
             isolation_level=None,
@@ -175,11 +227,8 @@ class Database:
         return connection
 
     @contextmanager
-    def _transaction(
-        self, connection: sqlite3.Connection, begin: str
-    ) -> Iterator[sqlite3.Connection]:
+    def _transaction(self, connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
         try:
-            connection.execute(begin)
             yield connection
             connection.commit()
         finally:
@@ -206,11 +255,46 @@ class Database:
                 raise
             raise self._unusable(reason_for(error)) from error
 
+    def _busy(self) -> StoreError:
+        return StoreError(
+            f"another run is writing to the index {self.folder}: try again when it has finished"
+        )
+
     def _unusable(self, reason: str) -> StoreError:
         return StoreError(
             f"cannot use the index {self.folder} ({reason}):"
             " check that it is a folder that you may write to, on a disk with free space"
         )
+
+
+class _StandIn:
+    """An upgraded, temporary copy of an old catalogue that cannot be written."""
+
+    def __init__(self, old: sqlite3.Connection) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="lookalike-")
+        folder = Path(self._folder.name)
+        with closing(sqlite3.connect(folder / CATALOGUE_NAME, isolation_level=None)) as copy:
+            old.backup(copy)
+            _upgrade(copy)
+        self.database = Database(folder)
+
+    def close(self) -> None:
+        self.database.close()
+        self._folder.cleanup()
+
+
+def file_uri(path: PurePath) -> str:
+    """As SQLite takes it, which refuses a server's name before the path."""
+    text = path.as_posix()
+    return "file://" + quote(os.fsencode(text if text.startswith("/") else f"/{text}"), safe="/:")
+
+
+def _upgrade(connection: sqlite3.Connection) -> None:
+    """In one transaction, so that a kill leaves the old format whole."""
+    while not _try_to_begin(connection, "BEGIN IMMEDIATE"):
+        pass  # Another process is upgrading it.
+    with connection:
+        migrate(connection)
 
 
 def _create_tables(connection: sqlite3.Connection) -> None:
@@ -219,12 +303,13 @@ def _create_tables(connection: sqlite3.Connection) -> None:
     connection.executescript(f"BEGIN; {schema} {stamps} COMMIT;")
 
 
-def _try_to_lock(lock: sqlite3.Connection) -> bool:
+def _try_to_begin(connection: sqlite3.Connection, *statements: str) -> bool:
+    """False if another connection has held the lock for as long as this one waits."""
     try:
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN EXCLUSIVE")
+        for statement in statements:
+            connection.execute(statement)
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
             raise
         return False
     return True

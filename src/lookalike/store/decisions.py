@@ -1,14 +1,37 @@
 """What the catalogue holds for duplicates: above all, what the user has decided."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from lookalike.sources.files import Stamp
-from lookalike.store.catalogue import Catalogue, Entry
+from lookalike.store.catalogue import Catalogue
 from lookalike.store.editor import Editor
+from lookalike.store.entry import Entry
 
 _COUNT_ENTRIES = """SELECT count(*) FROM entries e JOIN pictures p ON p.id = e.picture
                     WHERE p.hash = {}"""
+_PARTED = """SELECT 1 FROM not_duplicates a JOIN not_duplicates b USING (verdict)
+             WHERE a.hash = {} AND b.hash = {} AND a.side != b.side"""
+
+
+class Mark(NamedTuple):
+    """What a marked file gives way to."""
+
+    kept: bytes
+    kept_entry: int | None
+
+
+class Side(NamedTuple):
+    """A content's place in a verdict. The schema explains the fields."""
+
+    side: int
+    files: int
+    known: int
+
+
+Verdict = dict[bytes, Side]
 
 
 class Verdicts:
@@ -37,21 +60,50 @@ class Verdicts:
         return self._wanted.get(content, 1)
 
 
-def add_verdict(editor: Editor, sides: Sequence[Sequence[Entry]]) -> None:
-    """Remember that entries on different sides are not duplicates."""
-    execute = editor.connection.execute
-    (verdict,) = execute("SELECT coalesce(max(verdict), 0) + 1 FROM not_duplicates").fetchone()
-    placed: dict[bytes, Counter[int]] = defaultdict(Counter)
-    for side, entries in enumerate(sides):
-        for entry in entries:
-            placed[entry.content_hash][side] += 1
+def all_verdicts(catalogue: Catalogue) -> list[Verdict]:
+    """The verdicts, as they are stored."""
+    verdicts: dict[int, Verdict] = defaultdict(dict)
+    query = "SELECT verdict, hash, side, files, known FROM not_duplicates"
+    for number, content, *side in catalogue.connection.execute(query):
+        verdicts[number][content] = Side(*side)
+    return list(verdicts.values())
+
+
+def put_verdicts(editor: Editor, verdicts: Iterable[Verdict]) -> None:
+    """Store verdicts."""
+    (last,) = editor.connection.execute("SELECT max(verdict) FROM not_duplicates").fetchone()
     editor.connection.executemany(
-        f"INSERT INTO not_duplicates VALUES (?1, ?2, ?3, ?4, ({_COUNT_ENTRIES.format('?1')}))",
+        "INSERT INTO not_duplicates VALUES (?, ?, ?, ?, ?)",
         [
-            (content, verdict, max(counts), counts.total() if len(counts) > 1 else 1)
-            for content, counts in placed.items()
+            (content, number, *side)
+            for number, verdict in enumerate(verdicts, (last or 0) + 1)
+            for content, side in verdict.items()
         ],
     )
+
+
+def add_verdict(editor: Editor, apart: Sequence[Entry], others: Sequence[Entry]) -> None:
+    """Remember that some entries are no duplicates of each other, nor of the others."""
+    placed: dict[bytes, Counter[int]] = defaultdict(Counter)
+    for side, entries in enumerate([*([entry] for entry in apart), others]):
+        for entry in entries:
+            placed[entry.content_hash][side] += 1
+    verdict = {}
+    for content, counts in placed.items():
+        (known,) = editor.connection.execute(_COUNT_ENTRIES.format("?"), (content,)).fetchone()
+        verdict[content] = Side(max(counts), counts.total() if len(counts) > 1 else 1, known)
+    put_verdicts(editor, [verdict])
+    # A mark names the file to keep, and so tells apart what has equal bytes.
+    leaving, marks = {entry.id for entry in apart}, standing_marks(editor, others)
+    dependent = [e for e in others if e.id in marks and marks[e.id].kept_entry in leaving]
+    drop_marks(editor, [*apart, *dependent])
+
+
+def hand_on_verdicts(editor: Editor, old: bytes, new: bytes) -> None:
+    """Let a content that is known by a new hash keep its verdicts."""
+    query = """INSERT OR IGNORE INTO not_duplicates
+               SELECT ?, verdict, side, files, known FROM not_duplicates WHERE hash = ?"""
+    editor.connection.execute(query, (new, old))
 
 
 def drop_verdicts(editor: Editor, entries: Iterable[Entry] | None) -> int:
@@ -74,20 +126,39 @@ def drop_verdicts(editor: Editor, entries: Iterable[Entry] | None) -> int:
     return len(dropped)
 
 
-def extra_marks(catalogue: Catalogue) -> dict[int, bytes]:
-    """For each marked entry that still has the content that was marked, the content to keep."""
-    query = """SELECT m.entry, m.kept FROM extra_marks m JOIN entries e ON e.id = m.entry
-               JOIN pictures p ON p.id = e.picture WHERE p.hash = m.hash"""
-    return dict(catalogue.connection.execute(query))
+def standing_marks(catalogue: Catalogue, among: Sequence[Entry] | None = None) -> dict[int, Mark]:
+    """By entry: the marks on files that still have the marked content, less the voided."""
+    query = f"""SELECT m.entry, m.kept, m.kept_entry FROM extra_marks m
+                JOIN entries e ON e.id = m.entry JOIN pictures p ON p.id = e.picture
+                WHERE p.hash = m.hash AND NOT EXISTS ({_PARTED.format("m.hash", "m.kept")})"""
+    if among is None:
+        rows = catalogue.connection.execute(query)
+    else:
+        query += " AND m.entry IN (SELECT value FROM json_each(?))"
+        rows = catalogue.connection.execute(query, (json.dumps([entry.id for entry in among]),))
+    return {entry: Mark(*mark) for entry, *mark in rows}
+
+
+def entries_in_decisions(catalogue: Catalogue) -> set[int]:
+    """The entries of which the user has said something that has to follow a move."""
+    query = """SELECT entry FROM extra_marks UNION SELECT kept_entry FROM extra_marks
+               UNION SELECT entry FROM metadata"""
+    return {number for (number,) in catalogue.connection.execute(query)}
 
 
 def add_mark(editor: Editor, extra: Entry, kept: Entry) -> None:
     """Remember that one entry can go as long as the other stays."""
     drop_marks(editor, [kept])
     editor.connection.execute(
-        "REPLACE INTO extra_marks VALUES (?, ?, ?)",
-        (extra.id, extra.content_hash, kept.content_hash),
+        "REPLACE INTO extra_marks VALUES (?, ?, ?, ?)",
+        (extra.id, extra.content_hash, kept.content_hash, kept.id),
     )
+
+
+def are_parted(catalogue: Catalogue, first: Entry, second: Entry) -> bool:
+    """Whether a verdict says that two entries' contents are not duplicates."""
+    hashes = first.content_hash, second.content_hash
+    return bool(catalogue.connection.execute(_PARTED.format("?", "?"), hashes).fetchone())
 
 
 def drop_marks(editor: Editor, entries: Iterable[Entry]) -> None:

@@ -10,9 +10,27 @@ from lookalike.common.paths import is_within
 from lookalike.images.decode import Facts
 from lookalike.sources.files import NO_STAMP, Stamp
 from lookalike.sources.walk import child_path
-from lookalike.store.catalogue import NO_FOLDER, Catalogue, Root, Versioned
+from lookalike.store.catalogue import NO_FOLDER, NO_LOADER, Catalogue, Root, Versioned
 
 _ROWS_A_STATEMENT = 64
+_NEW_COLUMN = (
+    "ALTER TABLE descriptions ADD COLUMN d{n} BLOB",
+    "CREATE INDEX d{n}_lacking ON descriptions (picture) WHERE d{n} IS NULL",
+    """CREATE TRIGGER d{n}_changed AFTER UPDATE OF d{n} ON descriptions
+       WHEN new.d{n} IS NOT old.d{n} BEGIN
+           INSERT INTO refills VALUES (new.picture >> 14, {n}, random())
+               ON CONFLICT (segment, descriptor) DO UPDATE SET revision = random();
+       END""",
+    "INSERT INTO refills SELECT id, {n}, random() FROM segments",
+)
+_ABOUT_ENTRIES = ("extra_marks", "entry"), ("extra_marks", "kept_entry"), ("metadata", "entry")
+_OLD_COLUMN = (
+    "DROP TRIGGER d{n}_changed",
+    "DROP INDEX d{n}_lacking",
+    "ALTER TABLE descriptions DROP COLUMN d{n}",
+    "DELETE FROM refills WHERE descriptor = {n}",
+    "DELETE FROM descriptors WHERE id = {n}",
+)
 
 
 class PictureRow(NamedTuple):
@@ -21,6 +39,8 @@ class PictureRow(NamedTuple):
     content_hash: bytes
     facts: Facts | None
     values: Mapping[Versioned, bytes]
+    has_new_pixels: bool = False
+    """Whether an earlier loader saw other pixels in it."""
 
 
 class EntryRow(NamedTuple):
@@ -38,33 +58,44 @@ class Editor(Catalogue):
 
     def remember(self, name: str, value: Any) -> None:
         """Store a setting."""
-        self.connection.execute("REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))
+        query = """INSERT INTO settings VALUES (?, ?)
+                   ON CONFLICT (name) DO UPDATE SET value = excluded.value
+                   WHERE value != excluded.value"""
+        self.connection.execute(query, (name, json.dumps(value)))
 
     def ensure_columns(self, descriptors: Iterable[Versioned]) -> dict[Versioned, str]:
         """Make room for these descriptors, and return all columns."""
         columns = self.descriptor_columns()
         for descriptor in descriptors:
             if descriptor not in columns:
-                query = "INSERT INTO descriptors (key, version) VALUES (?, ?)"
-                columns[descriptor] = f"d{self.connection.execute(query, descriptor).lastrowid}"
-                self.connection.execute(
-                    f"ALTER TABLE descriptions ADD COLUMN {columns[descriptor]} BLOB"
-                )
+                query = "INSERT INTO descriptors (key, fingerprint) VALUES (?, ?)"
+                number = self.connection.execute(query, descriptor).lastrowid
+                for statement in _NEW_COLUMN:
+                    self.connection.execute(statement.format(n=number))
+                columns[descriptor] = f"d{number}"
         return columns
 
     def drop_superseded(self, current: Iterable[Versioned]) -> None:
-        """Drop the values of other versions where there is a current one, and emptied columns."""
-        columns, versions = self.descriptor_columns(), dict(current)
-        for (key, version), old in columns.items():
-            if versions.get(key, version) != version:
+        """Drop values of other fingerprints where there is a current one, and emptied columns."""
+        columns, fingerprints = self.descriptor_columns(), dict(current)
+        for (key, fingerprint), old in columns.items():
+            if (new := columns.get((key, fingerprints.get(key, fingerprint)), old)) != old:
                 held = f"{old} IS NOT NULL"
-                replaced = f"{held} AND {columns[key, versions[key]]} IS NOT NULL"
+                replaced = f"{held} AND {new} IS NOT NULL"
                 self.connection.execute(f"UPDATE descriptions SET {old} = NULL WHERE {replaced}")
                 query = f"SELECT 1 FROM descriptions WHERE {held} LIMIT 1"
                 if not self.connection.execute(query).fetchall():
-                    self.connection.execute(f"ALTER TABLE descriptions DROP COLUMN {old}")
-                    query = "DELETE FROM descriptors WHERE key = ? AND version = ?"
-                    self.connection.execute(query, (key, version))
+                    for statement in _OLD_COLUMN:
+                        self.connection.execute(statement.format(n=old[1:]))
+
+    def put_values(
+        self, descriptor: Versioned, values: Iterable[tuple[bytes, bytes | None]]
+    ) -> None:
+        """Set one descriptor's values by content hash, if it and that content are still stored."""
+        if column := self.descriptor_columns().get(descriptor):
+            query = f"""UPDATE descriptions SET {column} = ?
+                        WHERE picture = (SELECT id FROM pictures WHERE hash = ?)"""
+            self.connection.executemany(query, [(value, digest) for digest, value in values])
 
     def add_root(self, path: bytes) -> Root:
         """Make a folder a root. Roots inside it become its folders, excludes and all."""
@@ -105,14 +136,12 @@ class Editor(Catalogue):
                    ON CONFLICT (root, path) DO UPDATE SET anchor = excluded.anchor RETURNING id"""
         return int(self.connection.execute(query, (root.id, path, is_anchor)).fetchall()[0][0])
 
-    def put_pictures(
-        self, rows: Sequence[PictureRow], loader: int, recipe: int
-    ) -> dict[bytes, int]:
+    def put_pictures(self, rows: Sequence[PictureRow], loader: int) -> dict[bytes, int]:
         """Store content, or add to what is stored for it. Returns the ids by content hash."""
         unique = {row.content_hash: row for row in rows}
         columns = self.ensure_columns(dict.fromkeys(key for row in rows for key in row.values))
         self._insert(
-            "pictures (hash, width, height, format, taken, loader, recipe)",
+            "pictures (hash, width, height, format, taken, loader)",
             [
                 (
                     digest,
@@ -121,9 +150,8 @@ class Editor(Catalogue):
                     facts.format,
                     facts.taken and facts.taken.isoformat(),
                     loader,
-                    recipe,
                 )
-                for digest, facts, _ in unique.values()
+                for digest, facts, _, _ in unique.values()
                 if facts
             ],
             """ON CONFLICT (hash) DO UPDATE SET width = excluded.width, height = excluded.height,
@@ -132,10 +160,6 @@ class Editor(Catalogue):
         ids: dict[bytes, int] = {}
         for hashes in _chunks(list(unique)):
             among = f"hash IN ({', '.join('?' * len(hashes))})"
-            self.connection.execute(
-                f"UPDATE pictures SET recipe = ? WHERE recipe < ? AND {among}",
-                (recipe, recipe, *hashes),
-            )
             ids.update(
                 self.connection.execute(f"SELECT hash, id FROM pictures WHERE {among}", hashes)
             )
@@ -149,8 +173,8 @@ class Editor(Catalogue):
             f"descriptions (picture, {', '.join(columns.values())})",
             [
                 (ids[digest], *map(values.get, columns))
-                for digest, _, values in unique.values()
-                if values
+                for digest, facts, values, _ in unique.values()
+                if facts
             ],
             f"ON CONFLICT (picture) DO UPDATE SET {merges} WHERE {differs}",
         )
@@ -180,10 +204,17 @@ class Editor(Catalogue):
         """Remove entries. Their content stays until `sweep`."""
         self._delete("entries", "id", ids)
 
-    def delete_named(self, names: Iterable[bytes]) -> None:
-        """Remove the entries without a file that have these names."""
-        query = "DELETE FROM entries WHERE folder = ? AND name = ?"
-        self.connection.executemany(query, [(NO_FOLDER, name) for name in names])
+    def follow_move(self, old_entry: int, new_entry: int) -> None:
+        """Hand what the user has said of a file on to its entry under a new name."""
+        for table, column in _ABOUT_ENTRIES:
+            query = f"UPDATE OR REPLACE {table} SET {column} = ? WHERE {column} = ?"
+            self.connection.execute(query, (new_entry, old_entry))
+
+    def delete_imported(self, names: Iterable[bytes]) -> None:
+        """Remove the imported entries that have these names."""
+        query = """DELETE FROM entries WHERE folder = ? AND name = ?
+                   AND (SELECT loader FROM pictures WHERE id = picture) = ?"""
+        self.connection.executemany(query, [(NO_FOLDER, name, NO_LOADER) for name in names])
 
     def delete_folders(self, ids: Sequence[int]) -> None:
         """Remove folders with their entries, and roots that are left without a folder."""
@@ -192,6 +223,10 @@ class Editor(Catalogue):
         self.connection.execute(
             "DELETE FROM roots WHERE NOT EXISTS (SELECT 1 FROM folders WHERE root = roots.id)"
         )
+
+    def has_released(self) -> bool:
+        """Whether `sweep` may have something to do."""
+        return self.connection.execute("SELECT 1 FROM released").fetchone() is not None
 
     def sweep(self) -> None:
         """Remove the content that no entry names any more."""

@@ -1,4 +1,4 @@
--- The catalogue, format version 1. docs/index-format.md explains it.
+-- The catalogue, format version 2. docs/index-format.md explains it.
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
@@ -38,19 +38,18 @@ CREATE TABLE pictures (
     height INTEGER NOT NULL,
     format TEXT NOT NULL,
     taken TEXT,
-    loader INTEGER NOT NULL,
-    recipe INTEGER NOT NULL
+    loader INTEGER NOT NULL
 );
-CREATE INDEX pictures_by_recipe ON pictures (recipe);
+CREATE INDEX pictures_by_loader ON pictures (loader);
 
 CREATE TABLE descriptors (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL,
-    version INTEGER NOT NULL,
-    UNIQUE (key, version)
+    fingerprint TEXT NOT NULL,
+    UNIQUE (key, fingerprint)
 );
 
--- Descriptor N adds the column dN.
+-- Descriptor N adds the column dN, the index dN_lacking and the trigger dN_changed.
 CREATE TABLE descriptions (picture INTEGER PRIMARY KEY);
 
 -- Pictures that may have lost their last entry. They stay until a run ends, to serve moved files.
@@ -63,6 +62,14 @@ CREATE TABLE segments (
     revision INTEGER NOT NULL,
     entries_revision INTEGER NOT NULL DEFAULT 0
 );
+
+-- Renewed when a descriptor's values change in a segment, which leaves the others' columns valid.
+CREATE TABLE refills (
+    segment INTEGER NOT NULL,
+    descriptor INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    PRIMARY KEY (segment, descriptor)
+) WITHOUT ROWID;
 
 CREATE TRIGGER entry_added AFTER INSERT ON entries WHEN new.picture IS NOT NULL BEGIN
     UPDATE segments SET entries_revision = random() WHERE id = new.picture >> 14;
@@ -91,10 +98,6 @@ WHEN (new.width, new.height, new.format, new.taken)
     UPDATE segments SET revision = random() WHERE id = new.id >> 14;
 END;
 
-CREATE TRIGGER description_changed AFTER UPDATE ON descriptions BEGIN
-    UPDATE segments SET revision = random() WHERE id = new.picture >> 14;
-END;
-
 CREATE TRIGGER picture_removed AFTER DELETE ON pictures BEGIN
     DELETE FROM descriptions WHERE picture = old.id;
     UPDATE segments SET revision = random() WHERE id = old.id >> 14;
@@ -112,4 +115,24 @@ CREATE TABLE not_duplicates (
 ) WITHOUT ROWID;
 
 -- An entry that the user can spare while it has this content and a file with the kept one exists.
-CREATE TABLE extra_marks (entry INTEGER PRIMARY KEY, hash BLOB NOT NULL, kept BLOB NOT NULL);
+CREATE TABLE extra_marks (
+    entry INTEGER PRIMARY KEY,
+    hash BLOB NOT NULL,
+    kept BLOB NOT NULL,
+    kept_entry INTEGER
+);
+CREATE INDEX marks_by_kept_entry ON extra_marks (kept_entry);
+
+-- What users say of an entry. A list is several rows. It follows a moved file.
+CREATE TABLE metadata (
+    entry INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    place INTEGER NOT NULL,
+    value NOT NULL,
+    PRIMARY KEY (entry, key, place)
+) WITHOUT ROWID;
+
+CREATE TRIGGER entry_forgotten AFTER DELETE ON entries BEGIN
+    DELETE FROM extra_marks WHERE entry = old.id;
+    DELETE FROM metadata WHERE entry = old.id;
+END;

@@ -10,6 +10,7 @@ import mmap
 import os
 import sqlite3
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import lru_cache
 from pathlib import Path
@@ -19,11 +20,15 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from lookalike.common.arrays import Array
 from lookalike.common.writing import drafting
+from lookalike.errors import UsageError
 
-Array = NDArray[Any]
-Revisions = tuple[int, int]
-"""Of a segment's pictures; and of its pictures together with their entries."""
+PICTURES, ENTRIES = "pictures", "entries"
+Revisions = frozenset[tuple[str, int]]
+"""By subject: a segment's pictures, their entries, and each column that was refilled."""
+
+_Rows = tuple[tuple[int, int, int], ...]
 
 SEGMENT_BITS = 17
 """No segment has more rows than fit in so many bits."""
@@ -44,6 +49,7 @@ ENTRY = np.dtype([("id", "<i8"), ("row", "<i4"), ("folder", "<i4")])
 _HEADER_BYTES = 256
 _CHECKSUM_BYTES = 8
 _MOST_BYTES_A_PICTURE = 2100
+_ROOM_FOR_THE_LARGEST = 3  # A large descriptor raises the budget to so many times its column.
 _LEAST_MAPPED_BYTES = 1 << 20
 
 
@@ -55,10 +61,13 @@ class Segment:
 
     def __init__(self, folder: Path, ids: range, revisions: Revisions) -> None:
         self.ids = ids
-        self.prefixes = [
-            f"{ids.start}-{ids.stop}-{revision & (2**64 - 1):016x}-" for revision in revisions
-        ]
-        """How the files' names start: those about pictures, and those about their entries."""
+        own = dict(revisions)
+        base = own.pop(PICTURES)
+        self.prefixes = {
+            subject: f"{ids.start}-{ids.stop}-{(base ^ revision) & (2**64 - 1):016x}-"
+            for subject, revision in {PICTURES: 0, **own}.items()
+        }
+        """How the names of the files about each subject start."""
         self.memo: dict[Any, Any] = {}
         """For whatever readers derive from this revision and keep in memory alone."""
         self._folder = folder
@@ -92,22 +101,27 @@ class Segment:
             )
             return entries
 
-        return self.column("entries", build, ENTRY, of_entries=True)
+        return self.column("entries", build, ENTRY, subject=ENTRIES)
 
     def present(self, connection: sqlite3.Connection, column: str) -> NDArray[np.bool_]:
         """Which pictures have a value in a column of the catalogue."""
 
         def build() -> Array:
-            return np.array(self._select(connection, f"typeof({column}) = 'blob'"), np.bool_)
+            query = f"""SELECT picture FROM descriptions INDEXED BY {column}_lacking
+                        WHERE {column} IS NULL AND picture BETWEEN ? AND ?"""
+            lacking = [number for (number,) in connection.execute(query, self._ids)]
+            return ~np.isin(self.pictures(connection)["id"], lacking)
 
-        return self.column(f"{column} present", build)
+        return self.column(f"{column} present", build, subject=column)
 
-    def values(self, connection: sqlite3.Connection, column: str, size: int) -> bytes:
-        """The values of `size` bytes in a column of the catalogue, with zeros for absent ones."""
-        data = b"".join(self._select(connection, f"coalesce({column}, zeroblob({size}))"))
-        if len(data) != size * len(self.pictures(connection)):
-            raise sqlite3.DatabaseError("stored descriptors are missing or have the wrong length")
-        return data
+    def values(self, connection: sqlite3.Connection, column: str, dtype: np.dtype[Any]) -> Array:
+        """The records in a column of the catalogue, with zeros for absent ones."""
+        query = f"""SELECT coalesce({column}, zeroblob({dtype.itemsize})) FROM descriptions
+                    WHERE picture BETWEEN ? AND ? ORDER BY picture"""
+        data = b"".join([value for (value,) in connection.execute(query, self._ids)])
+        if len(data) != dtype.itemsize * len(self.pictures(connection)):
+            raise _misfit(connection, column, dtype.itemsize)
+        return np.frombuffer(data, dtype)
 
     def column(
         self,
@@ -115,18 +129,20 @@ class Segment:
         build: Callable[[], Array],
         dtype: np.dtype[Any] | None = None,
         *,
-        of_entries: bool = False,
+        subject: str = PICTURES,
     ) -> Array:
         """A read-only array from memory, from its file, or else from `build`.
 
         The name must change whenever `build` would give something else for the same revision.
-        A structured array needs its `dtype`, and one that depends on the entries has to say so.
+        A structured array needs its `dtype`, and one that depends on more than the pictures its
+        `subject`.
         """
         if (array := self._columns.get(name)) is None:
             with self._building:
                 if (array := self._columns.get(name)) is None:
                     digest = xxhash.xxh3_64_hexdigest(name.encode())
-                    path = self._folder / f"{self.prefixes[of_entries]}{digest}"
+                    prefix = self.prefixes.get(subject, self.prefixes[PICTURES])
+                    path = self._folder / f"{prefix}{digest}"
                     if (array := _load(path, dtype)) is None:
                         array = np.ascontiguousarray(build())
                         array.flags.writeable = False
@@ -140,20 +156,16 @@ class Segment:
 
     def _make_room(self, array: Array) -> None:
         """Delete the columns that were opened longest ago, until the new one fits the budget."""
-        room = _MOST_BYTES_A_PICTURE * len(self.ids) - array.nbytes
         with contextlib.suppress(OSError):
             paths = self._folder.glob(f"{self.ids.start}-{self.ids.stop}-*")
             files = [(path.stat(), path) for path in paths]
+            largest = max([array.nbytes, *(status.st_size for status, _ in files)])
+            room = max(_MOST_BYTES_A_PICTURE * len(self.ids), _ROOM_FOR_THE_LARGEST * largest)
+            room -= array.nbytes
             for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
                 room -= status.st_size
                 if room < 0:
                     path.unlink()
-
-    def _select(self, connection: sqlite3.Connection, expression: str) -> list[Any]:
-        query = (
-            f"SELECT {expression} FROM descriptions WHERE picture BETWEEN ? AND ? ORDER BY picture"
-        )
-        return [value for (value,) in connection.execute(query, self._ids)]
 
 
 class SegmentCache:
@@ -167,12 +179,13 @@ class SegmentCache:
         """The segments as a connection sees them."""
         known = self._segments
         query = "SELECT id, revision, entries_revision FROM segments ORDER BY id"
-        merged = _merged(tuple(connection.execute(query)))
+        refills = tuple(connection.execute("SELECT segment, descriptor, revision FROM refills"))
+        merged = _merged(tuple(connection.execute(query)), refills)
         self._segments = segments = {
             key: known.get(key) or Segment(self._folder, *key) for key in merged.items()
         }
         if segments.keys() != known.keys():
-            self._delete_all_but([prefix for each in segments.values() for prefix in each.prefixes])
+            self._delete_all_but([p for each in segments.values() for p in each.prefixes.values()])
         return list(segments.values())
 
     def clear(self) -> None:
@@ -189,20 +202,35 @@ class SegmentCache:
 
 
 @lru_cache(maxsize=1)
-def _merged(rows: tuple[tuple[int, int, int], ...]) -> dict[range, Revisions]:
+def _merged(rows: _Rows, refills: _Rows) -> dict[range, Revisions]:
     """Join the catalogue's segments by eights, since large ones search faster.
 
     The newest stay apart: pictures are still being added there, and small ones rebuild faster.
     """
-    merged: dict[range, Revisions] = {}
-    for number, revision, entries_revision in rows:
+    changes = [(number, PICTURES, revision) for number, revision, _ in rows]
+    changes += [(number, ENTRIES, revision) for number, _, revision in rows]
+    changes += [(number, f"d{descriptor}", revision) for number, descriptor, revision in refills]
+    merged: defaultdict[range, defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for number, subject, revision in changes:
         start, newest = (each << _CATALOGUE_SEGMENT_BITS for each in (number, rows[-1][0]))
         is_settled = start >> SEGMENT_BITS < newest >> SEGMENT_BITS
         size = 1 << (SEGMENT_BITS if is_settled else _CATALOGUE_SEGMENT_BITS)
-        ids = range(start - start % size, start - start % size + size)
-        pictures, both = merged.get(ids, (0, 0))
-        merged[ids] = pictures ^ revision, both ^ revision ^ entries_revision
-    return merged
+        merged[range(start - start % size, start - start % size + size)][subject] ^= revision
+    return {ids: frozenset(revisions.items()) for ids, revisions in merged.items()}
+
+
+def _misfit(connection: sqlite3.Connection, column: str, size: int) -> Exception:
+    """Values that all have one wrong length were made by other code. Any others are damaged."""
+    query = f"SELECT DISTINCT length({column}) FROM descriptions WHERE {column} NOT NULL"
+    lengths = [length for (length,) in connection.execute(query)]
+    if len(lengths) != 1 or lengths == [size]:
+        return sqlite3.DatabaseError("stored descriptors are missing or have the wrong length")
+    query = "SELECT key FROM descriptors WHERE id = ?"
+    (key,) = connection.execute(query, (column[1:],)).fetchone()
+    return UsageError(
+        f"the dtype of the descriptor {key} has {size} bytes, and its stored values"
+        f" have {lengths[0]}: raise its version, and index again"
+    )
 
 
 def _checksum(*parts: bytes | memoryview) -> bytes:

@@ -1,6 +1,5 @@
 """Who may ask: the token, and the names that the server answers to."""
 
-import hashlib
 import ipaddress
 import os
 import secrets
@@ -24,8 +23,7 @@ class Access:
         self, host: str = "127.0.0.1", names: Iterable[str] = (), token: str | None = None
     ) -> None:
         self.token = token or os.environ.get("LOOKALIKE_TOKEN", "").strip() or _random()
-        self.cookie = hashlib.sha256(os.fsencode(self.token)).hexdigest()
-        """What a browser keeps: a token may hold characters that a cookie cannot."""
+        self._page_key, self._picture_key = _random(), _random()
         given = {name.lower() for name in names}
         address = _address(host)
         self._on_loopback = address.is_loopback if address else host.lower() == "localhost"
@@ -49,11 +47,22 @@ class Access:
             return True
         return _same(offered, self.token)
 
-    def admits(self, authorization: str, cookie: str) -> bool:
-        """Whether a request's Authorization header or its cookie proves the token."""
+    def keys_for_a_page(self) -> str:
+        """What a page keeps in place of the token. Both end with this process.
+
+        A cookie would not do: a browser sends that to every port of the host.
+        """
+        return f"{self._page_key}.{self._picture_key}"
+
+    def admits(self, authorization: str) -> bool:
+        """Whether a request's Authorization header holds the token, or a page's key."""
         scheme, _, offered = authorization.partition(" ")
-        is_bearer = scheme.lower() == "bearer" and _same(offered.strip(), self.token)
-        return is_bearer or _same(cookie, self.cookie)
+        is_known = any(_same(offered.strip(), key) for key in (self.token, self._page_key))
+        return scheme.lower() == "bearer" and is_known
+
+    def shows_pictures_to(self, offered: str) -> bool:
+        """Whether text is the key for addresses of pictures, which can carry no header."""
+        return _same(offered, self._picture_key)
 
     def answers_to(self, host_header: str) -> bool:
         """Whether a Host header names this server, and not a foreign name that points here."""

@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from lookalike import __version__
 from lookalike.common.text import as_text
-from lookalike.errors import LookalikeError, StoreError
+from lookalike.errors import ConflictError, LookalikeError, StoreError
 from lookalike.index import Index
 from lookalike.web.access import Access
 from lookalike.web.guard import Guard
@@ -25,6 +25,7 @@ from lookalike.web.models import Problem
 from lookalike.web.routes import analysis, collection, duplicates, pictures, search
 
 _STATIC = Path(__file__).with_name("static")
+_STATUSES: dict[type, int] = {StoreError: 503, ConflictError: 409}
 
 mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which stops modules.
 
@@ -78,7 +79,7 @@ async def _page() -> FileResponse:
 
 async def _refuse(_: Request, error: Exception) -> JSONResponse:
     """Every refusal is one line of text under `detail`."""
-    status, detail, headers = 503 if isinstance(error, StoreError) else 400, str(error), None
+    status, detail, headers = _STATUSES.get(type(error), 400), str(error), None
     if isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):

@@ -1,5 +1,7 @@
 """The checks that every request passes, and the headers that every response gains."""
 
+import re
+
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -10,6 +12,7 @@ from lookalike.web.access import Access
 from lookalike.web.limits import JSON_BYTES, UPLOAD_BYTES
 
 _TAKE_PICTURES = {"/api/uploads", "/api/search/image", "/api/search/sketch"}
+_PICTURE = re.compile(r"/api/pictures/\w+/(thumbnail|image|mpeg7|figures/\w+)")
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self';"
     " img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
@@ -57,20 +60,14 @@ class Guard:
             raise HTTPException(403, f"this server is not {host!r}: start it with --allow-host")
         if headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}"):
             raise HTTPException(403, "requests from other sites are refused")
-        # Browsers share cookies among the ports of one host, and each server has its own token.
-        cookie = f"lookalike-{(request.scope.get('server') or ('', 0))[1]}"
         if path == "/" and "token" in request.query_params:
-            response = RedirectResponse("/", 303, {"referrer-policy": "no-referrer"})
-            if self._access.signs_in(request.query_params["token"].strip()):
-                response.set_cookie(
-                    cookie, self._access.cookie, path="/api", httponly=True, samesite="strict"
-                )
-            return response
+            is_right = self._access.signs_in(request.query_params["token"].strip())
+            address = f"/?keys={self._access.keys_for_a_page()}" if is_right else "/"
+            return RedirectResponse(address, 303, {"cache-control": "no-store"})
         if path != "/" and not path.startswith("/static/"):
             if headers.get("sec-fetch-site") in ("same-site", "cross-site"):
                 raise HTTPException(403, "requests from other sites are refused")
-            proofs = headers.get("authorization", ""), request.cookies.get(cookie, "")
-            if not self._access.admits(*proofs):
+            if not self._is_admitted(request):
                 raise HTTPException(
                     401,
                     "the token is missing or wrong: open the address that `lookalike serve`"
@@ -79,6 +76,14 @@ class Guard:
                 )
         _check_length(int(headers.get("content-length", 0)), limit)
         return None
+
+    def _is_admitted(self, request: Request) -> bool:
+        if self._access.admits(request.headers.get("authorization", "")):
+            return True
+        is_picture = request.method == "GET" and _PICTURE.fullmatch(request.scope["path"])
+        return bool(is_picture) and self._access.shows_pictures_to(
+            request.query_params.get("key", "")
+        )
 
 
 def _limited(receive: Receive, limit: int) -> Receive:

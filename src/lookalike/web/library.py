@@ -3,23 +3,23 @@
 import asyncio
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from lookalike.common.paths import is_within, real_path
+from lookalike.common.paths import check_path, is_within, real_folder
 from lookalike.common.threads import worker_count
 from lookalike.duplicates.groups import Groups
-from lookalike.errors import UsageError
+from lookalike.errors import ConflictError, UsageError
 from lookalike.index import Index
 from lookalike.search.filters import Filter
 from lookalike.search.hits import Hits
-from lookalike.store.catalogue import Entry
 from lookalike.store.database import THUMBNAILS
+from lookalike.store.entry import Entry
 from lookalike.web.indexer import Indexer
-from lookalike.web.models import Conditions, Results
+from lookalike.web.models import Conditions, Results, version_of
 from lookalike.web.thumbnails import ThumbnailCache
 from lookalike.web.uploads import Upload, Uploads
 
@@ -36,12 +36,13 @@ class Library:
 
     def __init__(self, index: Index, folder: str | None, *, is_local: bool) -> None:
         self.index = index
-        self.folder = None if folder is None else os.fsdecode(real_path(folder))
+        self.folder = None if folder is None else os.fsdecode(real_folder(folder))
         self.is_local = is_local
         self.indexer = Indexer(index)
         self.uploads = Uploads()
         self.thumbnails = ThumbnailCache(index.path / THUMBNAILS)
         self._groups: dict[tuple[str, str], Groups] = {}
+        self._listed: dict[int, str] = {}
         self._grouping = threading.Lock()
         self._searching = ThreadPoolExecutor(worker_count(None) + 1, "lookalike-search")
         self._is_closed = False
@@ -66,7 +67,9 @@ class Library:
     def folder_within(self, folder: str) -> str:
         """A folder that a user typed, made absolute. It has to be within what is served."""
         folder = os.path.expanduser(folder) if "\0" not in folder else folder
-        path = os.fsdecode(real_path(os.path.join(self.folder or "", folder)))
+        path = os.fsdecode(
+            real_folder(os.path.join(self.folder or "", check_path(folder, "folder")))
+        )
         if not self.covers(path):
             raise HTTPException(403, f"{folder} is outside {self.folder}, which is being served")
         return path
@@ -74,7 +77,9 @@ class Library:
     def filter(self, conditions: Conditions) -> Filter:
         """A request's conditions, within what is served."""
         given = conditions.model_dump(include=Conditions.model_fields.keys() - {"folder"})
-        folder = self.folder_within(conditions.folder) if conditions.folder else self.folder
+        folder = conditions.folder or self.folder
+        if folder and self.folder:
+            folder = self.folder_within(folder)
         return Filter(folder=folder, **given)
 
     def entry(self, number: int) -> Entry:
@@ -83,7 +88,7 @@ class Library:
             entry = self.index.entry(number)
         except UsageError:
             entry = None
-        if entry is None or not (self.covers(entry.path) and (entry.is_file or not self.folder)):
+        if entry is None or not self.covers(entry.path):
             raise HTTPException(404, f"the index has no picture {number}")
         return entry
 
@@ -109,6 +114,17 @@ class Library:
                 )
                 self._groups = {(strictness, keep): groups}
             return self._groups[strictness, keep]
+
+    def as_seen(self, number: int, version: str | None) -> Entry:
+        """An entry that still has the content which was shown: that of `version`, if given."""
+        entry = self.entry(number)
+        if (version or self._listed.get(number, version_of(entry))) != version_of(entry):
+            raise ConflictError(f"{entry.path} has changed since it was shown: look at it again")
+        return entry
+
+    def note_listed(self, entries: Iterable[Entry]) -> None:
+        """Remember the content that was last shown in a group, for decisions that name none."""
+        self._listed.update({entry.id: version_of(entry) for entry in entries})
 
     def _stop_if_closed(self, _: object) -> None:
         if self._is_closed:

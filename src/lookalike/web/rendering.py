@@ -8,7 +8,7 @@ from PIL import Image
 from lookalike.descriptors.base import Pixels
 from lookalike.errors import ImageError
 from lookalike.images.reading import read_hashed, read_picture
-from lookalike.store.catalogue import Entry
+from lookalike.store.entry import Entry
 from lookalike.web.uploads import Upload
 
 

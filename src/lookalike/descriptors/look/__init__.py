@@ -9,24 +9,15 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.common.arrays import Distances, Rows, Vectors
 from lookalike.common.options import option
-from lookalike.descriptors.base import (
-    Descriptor,
-    Distances,
-    Embedding,
-    Fields,
-    Metric,
-    Pixels,
-    Records,
-    Rows,
-    Vectors,
-    integers,
-)
+from lookalike.descriptors.base import Descriptor, Fields, Metric, Pixels, Records, integers
 from lookalike.descriptors.look.features import features
 from lookalike.descriptors.look.model import BLOCKS, DIMENSIONS, LENGTH, Model
 from lookalike.errors import UsageError
 from lookalike.kernels import kernel
 from lookalike.kernels.prefetch import prefetch_row
+from lookalike.nearest.embedding import Embedding
 
 ASPECTS = {
     "color": ("histogram", "surfaces"),
@@ -95,8 +86,7 @@ class LookMetric(Metric):
             if share
         }
 
-    def scaled(self, vectors: Vectors) -> NDArray[np.int16]:
-        """Vectors whose plain Euclidean distances are in proportion to this metric's."""
+    def graph_points(self, descriptor: Descriptor, vectors: Vectors) -> NDArray[np.int16]:
         sizes = np.diff([0, _COLOR_END, _TEXTURE_END, DIMENSIONS])
         gains = np.sqrt(np.divide(self.factors, max(self.factors))).repeat(sizes)
         return np.multiply(vectors, np.round(16 * gains).astype(np.int16), dtype=np.int16)

@@ -9,24 +9,22 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.common.arrays import Distances, Rows, Vectors
 from lookalike.common.options import option
 from lookalike.descriptors.base import (
     Description,
     Descriptor,
-    Distances,
-    Embedding,
     Fields,
     Metric,
     Pixels,
     Records,
-    Rows,
-    Vectors,
     integers,
     scanlines,
 )
 from lookalike.errors import FormatError
 from lookalike.kernels import helper, kernel
 from lookalike.kernels.prefetch import prefetch_row
+from lookalike.nearest.embedding import Embedding
 
 GRID = 8
 COEFFICIENT_COUNTS = (3, 6, 10, 15, 21, 28, 64)
@@ -94,6 +92,7 @@ class ColorLayout(Descriptor):
     """The MPEG-7 Color Layout Descriptor, with the second paper's match ratio beside it."""
 
     name: ClassVar[str] = "cld"
+    title: ClassVar[str] = "Colour layout"
     metric_type: ClassVar[type[Metric]] = LayoutMetric
 
     y_coefficients: int = option(6, choices=COEFFICIENT_COUNTS)

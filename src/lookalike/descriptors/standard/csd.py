@@ -7,19 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.arrays import frozen
+from lookalike.common.arrays import Vectors, frozen
 from lookalike.common.options import option
 from lookalike.descriptors._hue import HMMD_SUBSPACES, hmmd_bins
 from lookalike.descriptors._l1 import L1Metric
-from lookalike.descriptors.base import (
-    Descriptor,
-    Fields,
-    Metric,
-    Pixels,
-    Records,
-    Vectors,
-    integers,
-)
+from lookalike.descriptors.base import Descriptor, Fields, Metric, Pixels, Records, integers
 from lookalike.kernels import helper, kernel
 
 _WINDOW = 8
@@ -56,6 +48,7 @@ class ColorStructure(Descriptor):
     """The MPEG-7 Color Structure Descriptor."""
 
     name: ClassVar[str] = "csd"
+    title: ClassVar[str] = "Colour structure"
     metric_type: ClassVar[type[Metric]] = StructureMetric
 
     bins: int = option(256, choices=tuple(_CELLS))

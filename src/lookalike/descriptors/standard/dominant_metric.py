@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.common.arrays import frozen
+from lookalike.common.arrays import Distances, Rows, Vectors, frozen
 from lookalike.common.options import option
 from lookalike.descriptors._luv import SRGB, XM
-from lookalike.descriptors.base import Descriptor, Distances, Metric, Records, Rows, Vectors
+from lookalike.descriptors.base import Descriptor, Metric, Records
 from lookalike.errors import MissingDescriptorError
 from lookalike.kernels import helper, kernel
 

@@ -7,21 +7,20 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.arrays import frozen
+from lookalike.common.arrays import Vectors, frozen
 from lookalike.common.options import option
 from lookalike.descriptors._l1 import L1Metric
 from lookalike.descriptors.base import (
     Descriptor,
-    Embedding,
     Fields,
     Metric,
     Pixels,
     Records,
-    Vectors,
     integers,
     scanlines,
 )
 from lookalike.kernels import helper, kernel
+from lookalike.nearest.embedding import Embedding
 
 EDGE_TYPES = ("vertical", "horizontal", "45 degrees", "135 degrees", "non-directional")
 _NO_EDGE = len(EDGE_TYPES)
@@ -99,6 +98,7 @@ class EdgeHistogram(Descriptor):
     """The MPEG-7 Edge Histogram Descriptor."""
 
     name: ClassVar[str] = "ehd"
+    title: ClassVar[str] = "Edge histogram"
     metric_type: ClassVar[type[Metric]] = EdgeMetric
 
     blocks: int = option(1100, between=(64, 100_000))

@@ -7,12 +7,13 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.arrays import frozen
+from lookalike.common.arrays import Vectors, frozen
 from lookalike.descriptors._counting import count_labels
-from lookalike.descriptors.base import Embedding, Metric, Pixels, Vectors
+from lookalike.descriptors.base import Metric, Pixels
 from lookalike.descriptors.standard.dominant import Colors, DominantColor
 from lookalike.descriptors.standard.dominant_metric import QuadraticMetric, colors_and_shares
 from lookalike.kernels import helper, kernel
+from lookalike.nearest.embedding import Embedding
 
 # fmt: off
 PALETTE = frozen(np.array([
@@ -78,6 +79,7 @@ class FixedColors(DominantColor):
     """Each pixel goes to the nearest fixed colour in RGB; the eight most frequent are kept."""
 
     name: ClassVar[str] = "frcfe"
+    title: ClassVar[str] = "Dominant colours, FRCFE"
     metric_type: ClassVar[type[Metric]] = FixedColorMetric
 
     def palette(self, pixels: Pixels) -> tuple[Colors, list[int]]:

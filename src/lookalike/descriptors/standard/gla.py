@@ -38,6 +38,7 @@ class LloydColors(DominantColor):
     """Clusters in CIE L*u*v*. With `weights`, smooth regions pull harder than textured ones."""
 
     name: ClassVar[str] = "gla"
+    title: ClassVar[str] = "Dominant colours, GLA"
 
     weights: bool = option(False)
 

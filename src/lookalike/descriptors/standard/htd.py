@@ -8,24 +8,21 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.arrays import frozen
+from lookalike.common.arrays import Distances, Rows, Vectors, frozen
 from lookalike.common.options import option
 from lookalike.descriptors._resample import planes_of_size
 from lookalike.descriptors.base import (
     Description,
     Descriptor,
-    Distances,
-    Embedding,
     Fields,
     Metric,
     Pixels,
     Records,
-    Rows,
-    Vectors,
     integers,
 )
 from lookalike.descriptors.standard._htd_tables import HIGHEST, LOWEST, NORMS, WEIGHTS
 from lookalike.kernels import helper, kernel
+from lookalike.nearest.embedding import Embedding
 
 Floats = NDArray[np.float32]
 
@@ -78,6 +75,7 @@ class HomogeneousTexture(Descriptor):
     """The MPEG-7 Homogeneous Texture Descriptor, of the whole picture or of XM's corner."""
 
     name: ClassVar[str] = "htd"
+    title: ClassVar[str] = "Homogeneous texture"
     metric_type: ClassVar[type[Metric]] = TextureMetric
 
     region: str = option("whole", choices=("whole", "corner"))

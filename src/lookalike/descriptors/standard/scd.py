@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.common.arrays import Vectors
 from lookalike.common.options import option
 from lookalike.descriptors._counting import count_labels
 from lookalike.descriptors._hue import hsv_bins
@@ -18,7 +19,6 @@ from lookalike.descriptors.base import (
     Metric,
     Pixels,
     Records,
-    Vectors,
     integers,
 )
 from lookalike.kernels import kernel
@@ -98,6 +98,7 @@ class ScalableColor(Descriptor):
     """The MPEG-7 Scalable Color Descriptor."""
 
     name: ClassVar[str] = "scd"
+    title: ClassVar[str] = "Scalable colour"
     metric_type: ClassVar[type[Metric]] = CoefficientMetric
 
     coefficients: int = option(256, choices=tuple(_TYPICAL))

@@ -12,7 +12,7 @@ from lookalike.common.text import as_text
 from lookalike.errors import UsageError
 from lookalike.images.formats import FORMATS
 from lookalike.index.info import FolderInfo
-from lookalike.search.methods import Threshold, method_names, parse_method
+from lookalike.search.methods import MethodInfo
 from lookalike.web import limits
 from lookalike.web.library import Library, Served
 from lookalike.web.models import Indexing, Model
@@ -58,6 +58,7 @@ class Info(Model):
     can_add_folders: bool
     descriptors: list[str]
     methods: list[str]
+    about_methods: list[MethodInfo]
     tolerances: dict[str, float]
     """The defaults of the threshold methods."""
     types: list[str]
@@ -79,9 +80,7 @@ def info(library: Served) -> Info:
     whole = library.index.info()
     folders = [_served_folder(library, library.folder)] if library.folder else whole.folders
     skipped = [file for file in whole.skipped if library.covers(file.path)]
-    threshold = parse_method("threshold")
-    assert isinstance(threshold, Threshold)
-    (_, color_tolerance), (_, edge_tolerance) = threshold.tolerances
+    methods = library.index.methods()
     return Info(
         version=__version__,
         pictures=folders[0].pictures if library.folder else whole.pictures,
@@ -92,8 +91,9 @@ def info(library: Served) -> Info:
         ],
         can_add_folders=library.is_local,
         descriptors=whole.descriptors,
-        methods=method_names(),
-        tolerances={"color_tolerance": color_tolerance, "edge_tolerance": edge_tolerance},
+        methods=[method.name for method in methods],
+        about_methods=methods,
+        tolerances={key: value for method in methods for key, value in method.tolerances.items()},
         types=[format_.name for format_ in FORMATS],
         skipped=[
             Skipped(path=as_text(file.path), reason=as_text(file.reason))
@@ -161,6 +161,4 @@ def _require_local(library: Library) -> None:
 
 def _served_folder(library: Library, folder: str) -> FolderInfo:
     """It may lie inside a folder that was added, so the index's summary need not list it."""
-    with library.index.snapshot() as snapshot:
-        pictures = snapshot.count_entries(snapshot.folder_ids(os.fsencode(folder)))
-    return FolderInfo(folder, pictures, os.path.isdir(folder), [])
+    return FolderInfo(folder, library.index.count(folder), os.path.isdir(folder), [])

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Path, Query
+from fastapi import APIRouter, Path, Query
 from pydantic import Field
 
-from lookalike.store.catalogue import Entry
+from lookalike.store.entry import Entry
 from lookalike.web import limits
 from lookalike.web.library import Library, Served
 from lookalike.web.models import Model, Picture
@@ -52,13 +52,20 @@ class Groups(Model):
     """Pictures that lack a descriptor, among which only equal bytes are found."""
 
 
-class Mark(Model):
+class Decision(Model):
+    """It is refused if a picture's content is no longer what the user saw."""
+
+    versions: dict[EntryId, str] = Field({}, max_length=2 * limits.MOST_IN_A_VERDICT)
+    """Each picture's `version` as it was seen. By default, as a group last listed it."""
+
+
+class Mark(Decision):
     """What an extra copy gives way to."""
 
     kept: EntryId
 
 
-class Verdict(Model):
+class Verdict(Decision):
     """Pictures that are not copies of each other, nor of those in `of`."""
 
     pictures: list[EntryId] = Field(min_length=1, max_length=limits.MOST_IN_A_VERDICT)
@@ -69,6 +76,9 @@ class Verdict(Model):
 def duplicates(asked: Annotated[GroupsRequest, Query()], library: Served) -> Groups:
     """The groups of copies. In a large collection the first page takes a while."""
     groups = library.duplicates(asked.strictness, asked.keep, afresh=not asked.offset)
+    page = groups[asked.offset : asked.offset + asked.limit]
+    library.note_listed(member.entry for group in page for member in group.members)
+    marked = {entry.id for entry in library.index.marked_extras()}
     return Groups(
         groups=[
             [
@@ -77,11 +87,11 @@ def duplicates(asked: Annotated[GroupsRequest, Query()], library: Served) -> Gro
                     relation=member.relation,
                     is_mirrored=member.is_mirrored,
                     quarter_turns=member.quarter_turns,
-                    is_marked=member.is_marked,
+                    is_marked=member.entry.id in marked,
                 )
                 for member in group.members
             ]
-            for group in groups[asked.offset : asked.offset + asked.limit]
+            for group in page
         ],
         total=len(groups),
         stale=groups.stale,
@@ -89,33 +99,44 @@ def duplicates(asked: Annotated[GroupsRequest, Query()], library: Served) -> Gro
     )
 
 
+@router.get("/extras")
+def marked_extras(library: Served) -> list[str]:
+    """The ids of the files that are marked as extra copies."""
+    return [str(each.id) for each in library.index.marked_extras() if library.covers(each.path)]
+
+
 @router.put("/extras/{id}", status_code=204)
 def mark_extra(id: PathId, mark: Mark, library: Served) -> None:
-    """Put a file on the list of extra copies, for as long as the kept one exists."""
-    extra, kept = _to_decide_on(library, [id, mark.kept])
-    library.index.mark_extra(extra, kept=kept)
+    """Put a file on the list of extra copies, for as long as the kept one exists.
+
+    It is refused if the kept one is marked, or if the two were called not duplicates.
+    """
+    extra, kept = _to_decide_on(library, [id, mark.kept], mark)
+    library.index.mark_extra(extra, kept=kept, overrule=False)
 
 
 @router.delete("/extras/{id}", status_code=204)
 def unmark_extra(id: PathId, library: Served) -> None:
     """Take a mark back."""
-    library.index.unmark_extra(*_to_decide_on(library, [id]))
+    library.index.unmark_extra(library.entry(int(id)))
 
 
 @router.post("/verdicts", status_code=204)
 def mark_not_duplicates(verdict: Verdict, library: Served) -> None:
     """Remember that pictures are not duplicates."""
-    pictures, others = (_to_decide_on(library, ids) for ids in (verdict.pictures, verdict.of))
+    pictures, others = (
+        _to_decide_on(library, ids, verdict) for ids in (verdict.pictures, verdict.of)
+    )
     library.index.mark_not_duplicates(pictures, of=others)
 
 
 @router.post("/verdicts/undo", status_code=204)
 def unmark_not_duplicates(verdict: Verdict, library: Served) -> None:
     """Take back each verdict that parts two of the pictures."""
-    library.index.unmark_not_duplicates(_to_decide_on(library, verdict.pictures + verdict.of))
+    library.index.unmark_not_duplicates(
+        _to_decide_on(library, verdict.pictures + verdict.of, verdict)
+    )
 
 
-def _to_decide_on(library: Library, ids: list[str]) -> list[Entry]:
-    if library.indexer.status().folder:  # A decision would wait for the whole run.
-        raise HTTPException(409, "a folder is being indexed: wait for that, or stop it")
-    return [library.entry(int(id_)) for id_ in ids]
+def _to_decide_on(library: Library, ids: list[str], decision: Decision) -> list[Entry]:
+    return [library.as_seen(int(id_), decision.versions.get(id_)) for id_ in ids]

@@ -3,12 +3,26 @@
 import { h } from "./dom.js";
 import { sentence } from "./format.js";
 
+// Signing in leads here with keys. Unlike a cookie, storage is not shared with the host's other ports.
+if (new URLSearchParams(location.search).has("keys")) {
+  localStorage.access = new URLSearchParams(location.search).get("keys");
+  history.replaceState(null, "", location.pathname + location.hash);
+}
+const keys = () => (localStorage.access ?? "").split(".");
+
+/** The address of a picture's "thumbnail", "image", figure or XML, for an element to load. */
+export const addressOf = (id, kind, query = {}) =>
+  `api/pictures/${encodeURIComponent(id)}/${kind}?${new URLSearchParams({ ...query, key: keys()[1] })}`;
+
 /** The JSON that a route answers with. A refusal is thrown, with its `status`. */
 export async function api(path, { method, query = {}, body } = {}) {
   const isJson = body && !(body instanceof Blob);
   const response = await fetch(`api/${path}?${new URLSearchParams(query)}`, {
     method: method ?? (body ? "POST" : "GET"),
-    headers: body && { "content-type": isJson ? "application/json" : "application/octet-stream" },
+    headers: {
+      authorization: `Bearer ${keys()[0]}`,
+      ...(body && { "content-type": isJson ? "application/json" : "application/octet-stream" }),
+    },
     body: isJson ? JSON.stringify(body) : body,
     priority: "high",
   }).catch(() => {
@@ -29,7 +43,7 @@ export function imageOf(picture, kind = "thumbnail", { alt = "", ...query } = {}
     decoding: "async",
     width: picture.width,
     height: picture.height,
-    src: `api/pictures/${picture.id}/${kind}?${new URLSearchParams({ ...query, v: picture.version })}`,
+    src: addressOf(picture.id, kind, { ...query, v: picture.version }),
     onerror: () => image.replaceWith(placeholder("Changed or out of reach")),
   });
   return image;

@@ -1,6 +1,7 @@
 // What the index holds, and the indexing that is under way.
 
 import { api } from "./api.js";
+import { learnLabels } from "./format.js";
 
 const BUSY_MS = 700;
 const IDLE_MS = 15_000;
@@ -10,11 +11,16 @@ export const collection = Object.assign(new EventTarget(), { info: null, indexin
 
 let timer;
 
+export const defaultMethod = () => collection.info.methods[0];
+export const aboutMethod = (name) =>
+  collection.info.about_methods.find((method) => method.name === name);
+
 export const isIndexing = () => Boolean(collection.indexing.folder);
 
 export async function loadCollection() {
   const indexing = await api("indexing");
   collection.info = await api("info");
+  learnLabels(collection.info.about_methods);
   await follow(indexing);
 }
 

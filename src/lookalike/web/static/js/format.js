@@ -24,21 +24,13 @@ export function factsOf({ width, height, size, format, taken, modified }) {
     .join(" · ");
 }
 
-const LABELS = {
-  combined: "Combined",
-  frcfe: "Dominant colours, FRCFE",
-  gla: "Dominant colours, GLA",
-  cld: "Colour layout",
-  ehd: "Edge histogram",
-  scd: "Scalable colour",
-  csd: "Colour structure",
-  htd: "Homogeneous texture",
-  threshold: "Thresholds: colour and edges",
-  "threshold-cld": "Threshold: colour",
-  "threshold-ehd": "Threshold: edges",
-  color: "Colour",
-};
+const LABELS = new Map([["color", "Colour"]]);
+
+/** Take the methods' titles from the server, which knows those of other packages too. */
+export function learnLabels(methods) {
+  for (const { name, title } of methods) LABELS.set(name, title);
+}
 
 /** The name of a method, a descriptor or a part of a similarity. */
 export const labelOf = (name) =>
-  LABELS[name] ?? (/[:+]/.test(name) ? name : sentence(name).slice(0, -1));
+  LABELS.get(name) ?? (/[:+]/.test(name) ? name : sentence(name).slice(0, -1));

@@ -1,7 +1,7 @@
 // What each descriptor sees in one picture, or in two side by side.
 
 import { fresh, hrefOf } from "../address.js";
-import { api, imageOf } from "../api.js";
+import { addressOf, api, imageOf } from "../api.js";
 import { fill, h } from "../dom.js";
 import { factsOf, figure, labelOf, nameOf, percent } from "../format.js";
 import { thresholds } from "./thresholds.js";
@@ -108,7 +108,7 @@ function portrait({ picture }, role) {
         h("a", { href: hrefOf(fresh({ view: "search", picture: picture.id })) }, "More like this"),
         h(
           "a",
-          { href: `api/pictures/${picture.id}/mpeg7`, download: `${nameOf(picture)}.xml` },
+          { href: addressOf(picture.id, "mpeg7"), download: `${nameOf(picture)}.xml` },
           "MPEG-7 XML",
         ),
       ),

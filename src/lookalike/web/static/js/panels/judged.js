@@ -1,6 +1,7 @@
 // The hits that the user has marked as good or bad.
 
 import { change, listOf, state } from "../address.js";
+import { addressOf } from "../api.js";
 import { fill, h, icon } from "../dom.js";
 
 const HEADINGS = { like: "More like", unlike: "Less like" };
@@ -12,7 +13,7 @@ function chip(verdict, id) {
         .filter((other) => other !== id)
         .join(),
     });
-  const image = h("img", { src: `api/pictures/${encodeURIComponent(id)}/thumbnail`, alt: "" });
+  const image = h("img", { src: addressOf(id, "thumbnail"), alt: "" });
   return h(
     `button.chip.${verdict}`,
     { onclick, "aria-label": "Take this mark back", title: "Take this mark back" },

@@ -1,14 +1,12 @@
 // The method, its weights or tolerances, and a second method to set beside it.
 
 import { adjust, change, state } from "../address.js";
-import { collection } from "../collection.js";
+import { aboutMethod, collection, defaultMethod } from "../collection.js";
 import { field, fill, h, select, slider } from "../dom.js";
 import { figure, labelOf } from "../format.js";
 
 const MIX = "mix";
-const FIRST_MIX = "csd+cld+ehd";
 const WEIGHT = { min: 0, max: 4, step: 0.1 };
-const MIXABLE = ["frcfe", "gla", "cld", "ehd", "scd", "csd", "htd"];
 
 /** "cld:weight=2" as its name and its options. */
 export function parseTerm(text) {
@@ -18,7 +16,7 @@ export function parseTerm(text) {
 
 const spell = ({ name, options }) =>
   [name, ...Object.entries(options).map((pair) => pair.join("="))].join(":");
-const current = () => state.method ?? "combined";
+const current = () => state.method ?? defaultMethod();
 const kindOf = (method) => (/\+|:weight=/.test(method) ? MIX : parseTerm(method).name);
 const times = (weight) => (weight ? `× ${weight}` : "off");
 
@@ -46,32 +44,59 @@ function mixSlider(name) {
   return { ...control, read };
 }
 
-function slidersFor(kind) {
-  const { tolerances, descriptors } = collection.info;
-  const tolerance = (label, option) =>
-    optionSlider(
-      label,
-      option,
-      tolerances[option],
-      { min: 0, max: figure(5 * tolerances[option]), step: figure(tolerances[option] / 20) },
-      (value) => `± ${figure(value)}`,
-    );
-  if (kind === MIX) return MIXABLE.filter((name) => descriptors.includes(name)).map(mixSlider);
-  if (kind === "combined")
-    return ["color", "texture", "layout"].map((part) =>
-      optionSlider(labelOf(part), part, 1, WEIGHT, times),
-    );
+const isStored = ({ needs }) => needs.every((key) => collection.info.descriptors.includes(key));
+const mixable = () =>
+  collection.info.about_methods.filter((method) => method.can_mix && isStored(method));
+const firstMix = () =>
+  mixable()
+    .filter((method) => method.can_rerank)
+    .slice(0, 3)
+    .map(({ name }) => `${name}:weight=1`)
+    .join("+");
+
+function rerankSwitch(usual) {
+  const box = h("input", {
+    type: "checkbox",
+    onchange: () => {
+      const terms = current().split("+").map(parseTerm);
+      for (const term of terms) delete term.options.rerank;
+      if (box.checked !== usual) terms[0].options.rerank = box.checked ? "on" : "off";
+      change({ method: terms.map(spell).join("+") });
+    },
+  });
+  return {
+    element: h("label.switch", {}, box, "Re-rank by the hits' likeness to each other"),
+    set: (isOn) => (box.checked = isOn),
+    read: () => (current().match(/:rerank=(\w+)/)?.[1] ?? (usual ? "on" : "off")) === "on",
+  };
+}
+
+function controlsFor(kind) {
+  if (kind === MIX) return [...mixable().map(({ name }) => mixSlider(name)), rerankSwitch(false)];
+  const { weights = {}, tolerances = {}, can_rerank, reranks } = aboutMethod(kind) ?? {};
   return [
-    ["threshold", "threshold-cld"].includes(kind) &&
-      tolerance("Colour tolerance", "color_tolerance"),
-    ["threshold", "threshold-ehd"].includes(kind) && tolerance("Edge tolerance", "edge_tolerance"),
-  ].filter(Boolean);
+    ...Object.entries(weights).map(([part, usual]) =>
+      optionSlider(labelOf(part), part, usual, WEIGHT, times),
+    ),
+    ...Object.entries(tolerances).map(([option, usual]) =>
+      optionSlider(
+        `${labelOf(option.split("_")[0])} tolerance`,
+        option,
+        usual,
+        { min: 0, max: figure(5 * usual), step: figure(usual / 20) },
+        (value) => `± ${figure(value)}`,
+      ),
+    ),
+    ...(can_rerank ? [rerankSwitch(reranks)] : []),
+  ];
 }
 
 export function methodPanel() {
-  const methods = Object.fromEntries(collection.info.methods.map((name) => [name, labelOf(name)]));
+  const methods = Object.fromEntries(
+    collection.info.about_methods.filter(isStored).map(({ name, title }) => [name, title]),
+  );
   const first = select({ ...methods, [MIX]: "Your own mix" }, (name) =>
-    change({ method: name === MIX ? FIRST_MIX : name }),
+    change({ method: name === MIX ? firstMix() : name }),
   );
   const second = select({ "": "Nothing", ...methods }, (versus) => change({ versus }));
   const settings = h("div.stack");
@@ -81,7 +106,7 @@ export function methodPanel() {
   function update() {
     if (kind !== kindOf(current())) {
       first.value = kind = kindOf(current());
-      sliders = slidersFor(kind);
+      sliders = controlsFor(kind);
       fill(
         settings,
         sliders.map(({ element }) => element),

@@ -5,6 +5,7 @@ import { api } from "../api.js";
 import { collection } from "../collection.js";
 import { button, field, fill, h, notice, select } from "../dom.js";
 import { counted } from "../format.js";
+import { reloadMarks } from "../marks.js";
 import { groupCard } from "./group.js";
 
 const LEVELS = { exact: "Same bytes only", strict: "Strict", normal: "Normal", loose: "Loose" };
@@ -32,6 +33,7 @@ export function duplicatesView() {
     field("Best copy", rule),
   );
   let shown;
+  let cards;
 
   async function load(query, offset) {
     const key = shown;
@@ -40,9 +42,10 @@ export function duplicatesView() {
       const { groups, total, stale, left_out } = await api("duplicates", {
         query: { ...query, offset },
       });
+      await reloadMarks();
       if (key !== shown) return;
       const end = offset + groups.length;
-      list.append(...groups.map(groupCard));
+      list.append(...groups.map((group) => groupCard(group, cards.signal)));
       fill(
         summary,
         h("strong", {}, `${counted(total, "group")} of copies`),
@@ -85,6 +88,8 @@ export function duplicatesView() {
     if (key === shown) return;
     shown = key;
     [level.value, rule.value] = [query.strictness, query.keep];
+    cards?.abort();
+    cards = new AbortController();
     fill(list);
     fill(summary);
     load(query, 0);

@@ -1,5 +1,6 @@
 // One group of copies, with the user's decisions on it.
 
+import { isMarked, marks, reloadMarks } from "../marks.js";
 import { api, imageOf } from "../api.js";
 import { button, fill, h } from "../dom.js";
 import { factsOf, nameOf } from "../format.js";
@@ -9,13 +10,16 @@ import { flipper } from "./flipper.js";
 const FIRST_COPIES = 12;
 
 const markOf = ({ picture }) => `duplicates/extras/${picture.id}`;
+const versionsOf = (copies) =>
+  Object.fromEntries(copies.map(({ picture }) => [picture.id, picture.version]));
 const idsOf = (copies) => copies.map(({ picture }) => picture.id);
 
-export function groupCard(all) {
+export function groupCard(all, signal) {
   const element = h("article.group", { "aria-label": `Copies of ${nameOf(all[0].picture)}` });
   const [viewer, list] = [flipper(flip), h("ul.copies")];
   let copies = all;
   let marking = Promise.resolve(); // In turn, or two quick marks could each keep the other.
+  let waiting = 0;
   let [current, listed] = [0, FIRST_COPIES];
 
   function flip(position) {
@@ -28,46 +32,53 @@ export function groupCard(all) {
   /** A mark holds only while its kept copy stays, so those that gave way to this one move on. */
   async function markExtra(copy) {
     const kept = copies.find(
-      (other) => other !== copy && !other.is_marked && other.picture.has_pixels,
+      (other) => other !== copy && !isMarked(other) && other.picture.has_pixels,
     );
     if (!kept) throw new Error("One copy has to stay.");
-    const dependent = copies.filter((other) => other.is_marked && (other.kept ?? copy) === copy);
+    const dependent = copies.filter((other) => isMarked(other) && (other.kept ?? copy) === copy);
     for (const extra of [...dependent, copy]) {
-      await api(markOf(extra), { method: "PUT", body: { kept: kept.picture.id } });
+      const body = { kept: kept.picture.id, versions: versionsOf([extra, kept]) };
+      await api(markOf(extra), { method: "PUT", body });
       extra.kept = kept;
     }
   }
 
-  async function mark(copy, box) {
-    const isExtra = box.checked;
-    try {
-      await (isExtra ? markExtra(copy) : api(markOf(copy), { method: "DELETE" }));
-      copy.is_marked = isExtra;
-    } catch (error) {
-      box.checked = copy.is_marked;
-      complain(error);
-    }
+  async function mark(copy, isExtra) {
+    await (isExtra ? markExtra(copy) : api(markOf(copy), { method: "DELETE" })).catch(complain);
+    await reloadMarks({ tellOthers: true });
   }
 
   async function part(leaving) {
     const before = copies;
     const staying = copies.filter((copy) => !leaving.includes(copy));
-    const body = { pictures: idsOf(leaving), of: idsOf(staying) };
+    const body = { pictures: idsOf(leaving), of: idsOf(staying), versions: versionsOf(copies) };
     await api("duplicates/verdicts", { body });
-    for (const copy of leaving) copy.is_marked = false;
+    await reloadMarks({ tellOthers: true });
     draw(staying);
     toast("Remembered as not duplicates.", () =>
-      api("duplicates/verdicts/undo", { body }).then(() => draw(before), complain),
+      api("duplicates/verdicts/undo", { body })
+        .then(() => reloadMarks({ tellOthers: true }))
+        .then(() => draw(before), complain),
     );
+  }
+
+  /** Show the marks as the index has them. Another tab may have changed them. */
+  function tick() {
+    if (waiting) return;
+    list.querySelectorAll("input").forEach((box, i) => (box.checked = isMarked(copies[i])));
   }
 
   function row(copy, position) {
     const { picture, relation } = copy;
     const box = h("input", {
       type: "checkbox",
-      checked: copy.is_marked,
+      checked: isMarked(copy),
       disabled: !picture.has_pixels,
-      onchange: () => (marking = marking.then(() => mark(copy, box))),
+      onchange: () => {
+        const isExtra = box.checked;
+        waiting += 1;
+        marking = marking.then(() => mark(copy, isExtra)).finally(() => ((waiting -= 1), tick()));
+      },
     });
     const about = h(
       "span",
@@ -106,6 +117,7 @@ export function groupCard(all) {
     flip(Math.min(current, copies.length - 1));
   }
 
+  marks.addEventListener("change", tick, { signal });
   draw();
   return fill(
     element,

@@ -2,7 +2,7 @@
 
 import { change, filters, listOf, state } from "../address.js";
 import { api } from "../api.js";
-import { collection } from "../collection.js";
+import { collection, defaultMethod } from "../collection.js";
 import { h } from "../dom.js";
 import { labelOf } from "../format.js";
 import { judgedPanel } from "../panels/judged.js";
@@ -36,7 +36,7 @@ export function searchView(panel) {
     panel.update();
     judged.update();
     const isPaired = state.view === "search" && Boolean(state.versus);
-    const { detail, method = "combined", versus, ...query } = state;
+    const { detail, method = defaultMethod(), versus, ...query } = state;
     columns.classList.toggle("paired", isPaired);
     second.element.hidden = !isPaired;
     for (const [column, name] of isPaired

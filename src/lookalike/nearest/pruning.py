@@ -1,17 +1,15 @@
-"""The second paper's idea, made exact: reject pictures by summaries that are true lower bounds."""
+"""The second paper's idea, made exact: reject rows by summaries that are true lower bounds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 
-from lookalike.common.arrays import frozen
-from lookalike.descriptors.base import Distances, Embedding, Rows
+from lookalike.common.arrays import Distances, Rows, frozen
+from lookalike.nearest.parts import Part, Positions
 from lookalike.nearest.sweep import Aim, nearby, take_aim, within
 from lookalike.nearest.tiles import Floats, Tiles
-from lookalike.search.collection import Collection, Part, Positions
-from lookalike.search.terms import Probe, Term
 
 LEAST_ROWS = 4096
 """Fewer pictures than this are quicker to measure than to summarise."""
@@ -24,7 +22,7 @@ _SCOUTED_ONE_TILE_IN = 8
 
 
 class Pruner(Protocol):
-    """Narrows the rows that one probe has to measure."""
+    """Narrows the rows that a search has to measure."""
 
     reads_every_row: bool
 
@@ -35,41 +33,23 @@ class Pruner(Protocol):
         """Every row whose distance may be within the limit."""
 
 
-def pruner_for(collection: Collection, probes: Sequence[Probe], count: int | None) -> Pruner | None:
-    """None for a search that has no lower bound, or that wants too many of the pictures."""
-    if count is None or len(probes) != 1:
-        return None
+def worth_pruning(parts: Iterable[Part], count: int) -> list[Part]:
+    """The parts that are large, and of which a search for `count` rows wants few."""
     least = max(LEAST_ROWS, _LEAST_ROWS_A_HIT * count)
-    parts = [part for part in collection.parts if len(part.rows) >= least]
-    (probe,) = probes
-    if not parts:
-        return None
-    if floor := probe.term.metric.floor(probe.query):
-        metric, query = floor
-        return _FloorPruner(
-            collection,
-            parts,
-            Probe(Term(probe.term.descriptor, metric), query, probe.factor),
-            count,
-        )
-    if embedding := probe.term.metric.embedding(probe.term.descriptor):
-        point = embedding.points(probe.query[None])[0].astype(np.float32)
-        if embedding.unit and not np.isnan(point).any():
-            return _TilePruner(collection, parts, probe, embedding, point, count)
-    return None
+    return [part for part in parts if len(part.rows) >= least]
 
 
-class _FloorPruner:
-    """For a metric with a floor: measures every picture by that first."""
+class FloorPruner:
+    """Measures every row of some parts by a cheaper distance that never exceeds the true one."""
 
     reads_every_row = True
 
     def __init__(
-        self, collection: Collection, parts: Sequence[Part], floor: Probe, count: int
+        self, parts: Sequence[Part], floors: Callable[[Part], Distances], unit: float, count: int
     ) -> None:
-        self._floor, self._count, self._first = floor, count, parts[0]
-        self._vectors = {part.base: collection.vectors(part, floor.term) for part in parts}
-        self._first_floors = self._floors(self._first)
+        self._floors, self._unit, self._count = floors, unit, count
+        self._numbers, self._first = {part.number for part in parts}, parts[0]
+        self._first_floors = floors(self._first)
 
     def promising(self) -> Positions:
         wanted = _LEAST_ROWS_A_HIT * self._count
@@ -79,35 +59,23 @@ class _FloorPruner:
         )
 
     def survivors(self, part: Part, limit: float) -> Rows:
-        if part.base not in self._vectors:
+        if part.number not in self._numbers:
             return part.rows
         floors = self._first_floors if part is self._first else self._floors(part)
-        return frozen(part.rows.compress(floors <= limit / self._floor.factor + _FLOOR_MARGIN))
-
-    def _floors(self, part: Part) -> Distances:
-        return self._floor.measure(self._vectors[part.base], part.rows)
+        return frozen(part.rows.compress(floors <= limit / self._unit + _FLOOR_MARGIN))
 
 
-class _TilePruner:
-    """For a metric with an embedding: reads as little of each part's tiles as it can."""
+class TilePruner:
+    """Reads as little of some parts' tiles as it can. Their points are in steps of `unit`."""
 
     reads_every_row = False
 
     def __init__(
-        self,
-        collection: Collection,
-        parts: Sequence[Part],
-        probe: Probe,
-        embedding: Embedding,
-        point: Floats,
-        count: int,
+        self, tiled: Iterable[tuple[Part, Tiles]], point: Floats, norm: int, unit: float, count: int
     ) -> None:
-        self._norm, self._unit = embedding.norm, probe.factor * embedding.unit
-        self._count = count
-        self._targets: dict[int, tuple[Part, Tiles, Aim]] = {
-            part.base: (part, tiles, Aim(*take_aim(point, tiles, embedding.norm)))
-            for part in parts
-            if (tiles := collection.tiles(part, probe.term, embedding))
+        self._norm, self._unit, self._count = norm, unit, count
+        self._targets = {
+            part.base: (part, tiles, Aim(*take_aim(point, tiles, norm))) for part, tiles in tiled
         }
 
     def promising(self) -> Positions:

@@ -6,26 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.common.arrays import frozen
+from lookalike.common.arrays import Distances, Rows, frozen
 from lookalike.descriptors import Descriptor
-from lookalike.descriptors.base import Distances, Records, Rows
+from lookalike.descriptors.base import Records
 from lookalike.descriptors.standard.cld import ColorLayout
 from lookalike.descriptors.standard.ehd import EdgeHistogram, match_weights
 from lookalike.errors import MissingDescriptorError
-from lookalike.search.collection import Collection, Part
-from lookalike.search.queries.example import Example
-
-
-@dataclass(frozen=True, slots=True)
-class ThresholdCounts:
-    """What a threshold method did. A test that the method does not make is None."""
-
-    accepted: int
-    rejected: int
-    color_threshold: float | None = None
-    """CTh: the query's own match ratio."""
-    edge_threshold: float | None = None
-    """ETh: the query's own match weight."""
+from lookalike.nearest.parts import Part
+from lookalike.search.collection import Collection
+from lookalike.search.hits import ThresholdCounts
+from lookalike.search.methods.base import Method, Outcome
+from lookalike.search.queries.example import NO_FEEDBACK, Example, Feedback
 
 
 class Summary(NamedTuple):
@@ -69,7 +60,37 @@ MATCH_RATIO = Summary(
 MATCH_WEIGHT = Summary("match weight", EdgeHistogram(), match_weights)
 
 
-def accepted_rows(
+@dataclass(frozen=True)
+class Threshold(Method):
+    """Ranks only the pictures whose summaries are within a tolerance of the query's."""
+
+    tolerances: tuple[tuple[Summary, float], ...] = ()
+
+    def rank(
+        self,
+        collection: Collection,
+        example: Example,
+        count: int | None,
+        feedback: Feedback = NO_FEEDBACK,
+    ) -> Outcome:
+        tests = {
+            summary: (summary.of(example), tolerance) for summary, tolerance in self.tolerances
+        }
+        among = [_accepted_rows(collection, part, tests) for part in collection.parts]
+        accepted = sum(
+            int(part.copies[rows].sum()) for part, rows in zip(collection.parts, among, strict=True)
+        )
+        thresholds = {summary: centre for summary, (centre, _) in tests.items()}
+        counts = ThresholdCounts(
+            accepted,
+            collection.size - accepted - _untestable_entries(collection, tests),
+            thresholds.get(MATCH_RATIO),
+            thresholds.get(MATCH_WEIGHT),
+        )
+        return Outcome(self.ranking(collection, example, count, feedback, among), counts)
+
+
+def _accepted_rows(
     collection: Collection, part: Part, tests: dict[Summary, tuple[float, float]]
 ) -> Rows:
     """The rows that pass every test, each given as a threshold and its tolerance."""
@@ -79,7 +100,7 @@ def accepted_rows(
     return frozen(np.flatnonzero((passed == len(tests)) & (part.copies > 0)))
 
 
-def untestable_entries(collection: Collection, summaries: Iterable[Summary]) -> int:
+def _untestable_entries(collection: Collection, summaries: Iterable[Summary]) -> int:
     """How many entries lack a summary, as an imported Color Layout lacks its match ratio."""
     return sum(
         int(part.copies[summary.band(collection, part, np.nan, np.nan)].sum())

@@ -1,0 +1,466 @@
+"""A collection's public calls. Each checks its arguments, and hands the work down."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+from lookalike.common.options import listed, of_type, texts, whole_number
+from lookalike.common.paths import PathLike, check_path, real_folder, real_path, spellings
+from lookalike.common.progress import Progress, ProgressCallback, callback
+from lookalike.common.threads import map_batches, worker_count
+from lookalike.descriptors import Description
+from lookalike.duplicates.groups import Extras, Groups
+from lookalike.errors import ConflictError, UsageError
+from lookalike.images.reading import ImageSource
+from lookalike.index.analysis import Analysis, analyse
+from lookalike.index.door import (
+    EntryKey,
+    Likeness,
+    Region,
+    entries_of,
+    entry_of,
+    example_of,
+    examples_of,
+    stored_values,
+)
+from lookalike.index.info import Info, summarise
+from lookalike.indexing import forgetting
+from lookalike.indexing.folders import index_folders
+from lookalike.indexing.named import index_images, stored_name
+from lookalike.indexing.recipe import descriptor_keys
+from lookalike.indexing.report import Report
+from lookalike.search import engine
+from lookalike.search.collection import Collection
+from lookalike.search.filters import EVERYTHING, Filter
+from lookalike.search.hits import Hits
+from lookalike.search.methods import DEFAULT_METHOD, MethodInfo, known_methods, parse_method
+from lookalike.search.queries.colors import Colors, color_probe
+from lookalike.search.queries.example import Feedback
+from lookalike.search.queries.sketch import sketch_probe
+from lookalike.search.terms import Probe
+from lookalike.store import decisions
+from lookalike.store.database import THUMBNAILS, Database
+from lookalike.store.editor import Editor
+from lookalike.store.entry import Entry
+from lookalike.store.segments import SegmentCache
+from lookalike.store.snapshot import Snapshot
+from lookalike.store.within import Within
+
+_LONG_RUN = 20_000
+
+
+class Index:
+    """A searchable collection of pictures, kept in a folder that is made on the first write.
+
+    Any number of threads and processes can search, decide and add pictures while one of them
+    runs over folders.
+
+    Args:
+        path: The index's folder. By default ``LOOKALIKE_INDEX``, or else one in the user's
+            data folder.
+
+    Raises:
+        StoreError: If the folder holds something else, or an index from a newer release.
+    """
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        if path is None:
+            default = platformdirs.user_data_path("lookalike", appauthor=False) / "index"
+            path = os.environ.get("LOOKALIKE_INDEX") or default
+        self.path = Path(os.fsdecode(real_path(path, "path")))
+        self._database = Database(self.path)
+        self._segments = SegmentCache(self.path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.path)!r})"
+
+    def __len__(self) -> int:
+        with self.snapshot() as snapshot:
+            return snapshot.count_entries()
+
+    def __contains__(self, key: object) -> bool:
+        """Whether a picture has this name or path, or this id. An `Entry` has to be current."""
+        try:
+            with self.snapshot() as snapshot:
+                entry_of(snapshot, key)  # type: ignore[arg-type]
+        except UsageError, ConflictError:
+            return False
+        return True
+
+    def __iter__(self) -> Iterator[Entry]:
+        return self.entries()
+
+    def close(self) -> None:
+        """Let go of the index's files."""
+        self._segments.clear()
+        self._database.close()
+
+    def add(
+        self,
+        *folders: PathLike,
+        descriptors: str | Iterable[str] | None = None,
+        model: PathLike | None = None,
+        exclude: str | Iterable[str] | None = None,
+        workers: int | None = None,
+        cluster: str | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> Report:
+        """Add, refresh and forget pictures until the index matches the folders.
+
+        Work is committed as it goes, so an interrupted call resumes where it stopped.
+
+        Args:
+            folders: Each is searched with all folders below it. Without any, every folder that
+                was added is refreshed.
+            descriptors: Descriptors to store from now on, besides those stored already. A new
+                index that is given none stores ``default``. Slow ones are filled last.
+            model: Another model for ``meaning``: its name on Hugging Face, or a folder.
+            exclude: Globs of files and folders to pass over. They add to those that were given
+                for the same folders before. An empty glob or list clears those.
+            workers: The number of threads; by default, one for each core.
+            cluster: The address of a Dask scheduler whose workers describe the pictures.
+            progress: Called with a `Progress` now and then.
+        """
+        progress, paths = callback(progress), [real_folder(folder) for folder in folders]
+        if not paths:
+            with self.snapshot() as snapshot:
+                paths = [root.path for root in snapshot.roots()]
+        if not paths:
+            raise UsageError("there is no folder to refresh: name one to add")
+        report = index_folders(
+            self._database,
+            paths,
+            descriptors=descriptor_keys(descriptors),
+            model=_model(model),
+            excludes=None if exclude is None else texts("exclude", exclude),
+            workers=worker_count(workers),
+            cluster=cluster,
+            progress=progress,
+        )
+        self._prepare(report, progress)
+        return report
+
+    def add_images(
+        self,
+        pairs: Iterable[tuple[str, ImageSource]],
+        *,
+        descriptors: str | Iterable[str] | None = None,
+        model: PathLike | None = None,
+        workers: int | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> Report:
+        """Add (name, picture) pairs for pictures that are not files. A known name is replaced.
+
+        The pairs are drawn a few at a time. The pictures are not kept, so they can gain no
+        descriptor later. The other arguments are those of `add`.
+        """
+        progress = callback(progress)
+        report = index_images(
+            self._database,
+            pairs,
+            descriptors=descriptor_keys(descriptors),
+            model=_model(model),
+            workers=worker_count(workers),
+            progress=progress,
+        )
+        self._prepare(report, progress)
+        return report
+
+    def _prepare(self, report: Report, progress: ProgressCallback) -> None:
+        """After a long run, build the default method's columns, to spare the first search."""
+        if (
+            report.added + report.updated + report.moved + report.removed + report.filled
+            >= _LONG_RUN
+        ):
+            with self.snapshot() as snapshot:
+                engine.prepare(snapshot, parse_method(DEFAULT_METHOD).fitted(snapshot), progress)
+
+    def remove(self, *names_or_paths: PathLike) -> int:
+        """Forget named pictures, files or whole folders, and return how many pictures went.
+
+        If one of them is not in the index, nothing is forgotten.
+        """
+        targets = [(stored_name(name), spellings(name)) for name in names_or_paths]
+        count = forgetting.forget(self._database, targets)
+        # What was derived from the forgotten pictures goes too.
+        shutil.rmtree(self.path / THUMBNAILS, ignore_errors=True)
+        with self.snapshot() as snapshot:
+            self._segments.current(snapshot.connection)
+        return count
+
+    def relocate(self, old: PathLike, new: PathLike) -> None:
+        """Point an added folder at its new place. Nothing is described again."""
+        places = real_folder(old, "old"), real_folder(new, "new")
+        with self._database.sole_run(), self.editor() as editor:
+            forgetting.relocate(editor, *places)
+
+    def search(
+        self,
+        query: Likeness,
+        k: int | None = 20,
+        method: str = DEFAULT_METHOD,
+        *,
+        like: Iterable[Likeness] = (),
+        unlike: Iterable[Likeness] = (),
+        region: Region | None = None,
+        where: Filter | None = None,
+    ) -> Hits:
+        """The pictures that look most like one, which is left out of its own results.
+
+        Args:
+            query: A path, bytes, a binary file, a Pillow image or an array; an `Entry` or its
+                name; or the descriptions of a picture.
+            k: How many hits to return. None returns all, or all that a threshold accepts.
+            method: A name such as ``"frcfe"``, with options after colons and mixes joined by
+                plus signs: ``"csd:bins=64"``, ``"cld+ehd:weight=2"``.
+            like: Further good examples, in any form that `query` takes. They are no hits.
+            unlike: Bad examples, likewise.
+            region: Search by this box of the query: left, top, right, bottom, in pixels.
+            where: Conditions that hits have to meet.
+        """
+        count, parsed = _count(k), parse_method(method)
+        with self.snapshot() as snapshot:
+            parsed = parsed.fitted(snapshot)
+            collection = Collection(snapshot, _filter(where), parsed.descriptors)
+            feedback = Feedback(
+                examples_of(snapshot, "like", like), examples_of(snapshot, "unlike", unlike)
+            )
+            example = example_of(snapshot, query, region)
+            return engine.search(collection, parsed, example, count, feedback)
+
+    def search_many(
+        self,
+        queries: Iterable[Likeness],
+        k: int | None = 20,
+        method: str = DEFAULT_METHOD,
+        *,
+        where: Filter | None = None,
+        workers: int | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> list[Hits]:
+        """What `search` gives for each query, computed on all cores."""
+        asked, results = listed("queries", queries, (str, os.PathLike)), list[Hits]()
+        search, progress = partial(self.search, k=k, method=method, where=where), callback(progress)
+        for _, hits in map_batches(search, asked, worker_count(workers)):
+            results.append(hits)
+            progress(Progress("Searching", len(results), len(asked)))
+        return results
+
+    def search_colors(
+        self, colors: Colors, k: int | None = 20, *, where: Filter | None = None
+    ) -> Hits:
+        """The pictures that hold up to eight colours, in about the given shares.
+
+        Args:
+            colors: Shares from 0 to 1 by hex or CSS name, as in ``{"#cc0000": 0.3, "navy": 0.2}``.
+                The rest of the picture may be anything. Colours whose share is None, or that
+                come as a plain list, divide that rest evenly.
+        """
+        return self._search_by(color_probe(colors), k, where)
+
+    def search_sketch(
+        self, painting: ImageSource, k: int | None = 20, *, where: Filter | None = None
+    ) -> Hits:
+        """The pictures that have a rough painting's colours in its places.
+
+        Args:
+            painting: A picture in any form. Its transparent areas mean "anything".
+        """
+        return self._search_by(sketch_probe(painting), k, where)
+
+    def _search_by(self, probe: Probe, k: int | None, where: Filter | None) -> Hits:
+        with self.snapshot() as snapshot:
+            collection = Collection(snapshot, _filter(where), [probe.term.descriptor])
+            return engine.search_by_probe(collection, probe, _count(k))
+
+    def duplicates(
+        self,
+        folder: PathLike | None = None,
+        *,
+        against: PathLike | None = None,
+        strictness: str = "normal",
+        keep: str = "resolution",
+        progress: ProgressCallback | None = None,
+    ) -> Groups:
+        """The groups of copies among the indexed pictures, each with its best copy first.
+
+        Args:
+            folder: Only pictures at or below this folder.
+            against: An indexed archive. Each group is then one of its pictures, followed by the
+                copies of it that lie outside the archive.
+            strictness: ``exact``, ``strict``, ``normal`` or ``loose``.
+            keep: Which copy is the best: ``resolution``, ``largest``, ``smallest``, ``oldest``
+                or ``newest``.
+            progress: Called with a `Progress` now and then.
+        """
+        from lookalike.duplicates.finding import find_groups
+        from lookalike.duplicates.scope import Scope
+
+        scope = Scope.of(folder, against)
+        with self.snapshot() as snapshot:
+            return find_groups(snapshot, scope, strictness, keep, callback(progress))
+
+    def extra_copies(
+        self,
+        folder: PathLike | None = None,
+        *,
+        against: PathLike | None = None,
+        keep: str = "resolution",
+        progress: ProgressCallback | None = None,
+    ) -> Extras:
+        """The files that can be deleted, all together, without losing a picture.
+
+        Each was just compared byte for byte with a file that stays in the same added folder, or
+        was marked with `mark_extra`. The arguments are those of `duplicates`. Nothing in the
+        archive is listed.
+        """
+        from lookalike.duplicates.extras import list_extras
+        from lookalike.duplicates.scope import Scope
+
+        scope = Scope.of(folder, against)
+        with self.snapshot() as snapshot:
+            return list_extras(snapshot, scope, keep, callback(progress))
+
+    def mark_extra(self, extra: EntryKey, *, kept: EntryKey, overrule: bool = True) -> None:
+        """Put a file on the list of extra copies, for as long as `kept` exists and stays off it.
+
+        The mark does not count while the two are called not duplicates.
+
+        Args:
+            overrule: Whether to take back a mark on `kept`. Otherwise that, or such a verdict,
+                is refused.
+
+        Raises:
+            ConflictError: If it is refused, or an `Entry` no longer has the content that it had.
+        """
+        with self.editor() as editor:
+            spare, stays = entry_of(editor, extra), entry_of(editor, kept)
+            if spare.id == stays.id or not (spare.file and stays.file):
+                raise UsageError(f"{spare.path} cannot give way to {stays.path}: name two files")
+            if not overrule and decisions.standing_marks(editor, [stays]):
+                raise ConflictError(f"{stays.path} has been marked as extra: it cannot be kept")
+            if not overrule and decisions.are_parted(editor, spare, stays):
+                raise ConflictError(f"{spare.path} was called no duplicate of {stays.path}")
+            decisions.add_mark(editor, spare, stays)
+
+    def unmark_extra(self, extra: EntryKey) -> None:
+        """Undo `mark_extra`."""
+        with self.editor() as editor:
+            decisions.drop_marks(editor, [entry_of(editor, extra)])
+
+    def marked_extras(self) -> list[Entry]:
+        """The entries whose marks stand."""
+        with self.snapshot() as snapshot:
+            return snapshot.entries(list(decisions.standing_marks(snapshot)))
+
+    def mark_not_duplicates(
+        self, pictures: Iterable[EntryKey], *, of: Iterable[EntryKey] = ()
+    ) -> None:
+        """Remember that pictures are not copies of each other, nor of those in `of`.
+
+        Those in `of` may still be copies of each other. The verdict follows the pictures'
+        content, wherever it moves. It takes back the marks on `pictures`, and those that give
+        way to them.
+        """
+        with self.editor() as editor:
+            entries = entries_of(editor, "pictures", pictures)
+            leaving = set(entries)
+            others = [entry for entry in entries_of(editor, "of", of) if entry not in leaving]
+            if len(entries) + bool(others) < 2:
+                raise UsageError("it takes two pictures to be not duplicates: name at least two")
+            decisions.add_verdict(editor, entries, others)
+
+    def unmark_not_duplicates(self, pictures: Iterable[EntryKey] | None = None) -> int:
+        """Undo each verdict that parts two of the pictures, or else all. Returns their number."""
+        with self.editor() as editor:
+            entries = None if pictures is None else entries_of(editor, "pictures", pictures)
+            return decisions.drop_verdicts(editor, entries)
+
+    def entries(self) -> Iterator[Entry]:
+        """Every picture's entry, by folder and name."""
+        with self.snapshot() as snapshot:
+            yield from snapshot.all_entries()
+
+    def browse(
+        self, limit: int = 100, *, after: int = 0, where: Filter | None = None
+    ) -> list[Entry]:
+        """A page of entries by rising id. `after` is the last id of the page before."""
+        limit, after = whole_number("limit", limit), whole_number("after", after, least=0)
+        with self.snapshot() as snapshot:
+            return snapshot.entries(
+                Collection(snapshot, _filter(where), []).entry_ids(after, limit)
+            )
+
+    def count(self, folder: PathLike) -> int:
+        """The number of pictures at or below a folder."""
+        with self.snapshot() as snapshot:
+            return snapshot.count_within(Within.of(folder))
+
+    def entry(self, key: int | PathLike) -> Entry:
+        """The entry with an id, a name or a path."""
+        with self.snapshot() as snapshot:
+            return entry_of(snapshot, key)
+
+    def descriptions(self, entry: EntryKey) -> dict[str, Description]:
+        """An entry's stored values, by descriptor key."""
+        with self.snapshot() as snapshot:
+            found = (
+                snapshot.entries([entry.id])
+                if isinstance(entry, Entry)
+                else [entry_of(snapshot, entry)]
+            )
+            values = [value for each in found for value in stored_values(snapshot, each.picture_id)]
+        return {value.descriptor.key: value for value in values}
+
+    def analyse(self, picture: Likeness) -> Analysis:
+        """What the MPEG-7 descriptors, and those of other packages, say of a picture."""
+        with self.snapshot() as snapshot:
+            return analyse(snapshot, example_of(snapshot, picture))
+
+    def methods(self) -> list[MethodInfo]:
+        """The methods that have a name of their own, the default first."""
+        return known_methods()
+
+    def info(self) -> Info:
+        """What the index holds, and which files were skipped."""
+        with self.snapshot() as snapshot:
+            return summarise(snapshot, self.path)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        """One state of the index. For this package's own use: it may change in any release."""
+        with self._database.reading() as connection:
+            yield Snapshot(connection, self._segments)
+
+    @contextmanager
+    def editor(self) -> Iterator[Editor]:
+        """One transaction. For this package's own use."""
+        with self._database.writing() as connection:
+            yield Editor(connection)
+            has_released = Editor(connection).has_released()
+        if has_released:
+            forgetting.sweep(self._database)
+
+
+def _filter(where: Filter | None) -> Filter:
+    return EVERYTHING if where is None else of_type("where", where, Filter, "a lookalike.Filter")
+
+
+def _model(model: PathLike | None) -> str | None:
+    return None if model is None else check_path(model, "model")
+
+
+def _count(k: int | None) -> int | None:
+    return None if k is None else whole_number("k", k)

@@ -1,0 +1,32 @@
+"""What the index knows of one file or name."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One indexed file, or one named picture that has no file."""
+
+    id: int
+    """Stays the same while the path is in the index, and is never used again."""
+    path: str
+    """Absolute; or the name, for an entry without a file."""
+    is_file: bool
+    size: int
+    """In bytes, when it was indexed."""
+    modified_ns: int
+    picture_id: int
+    """The same for entries with the same content."""
+    content_hash: bytes
+    width: int
+    height: int
+    format: str
+    taken: datetime | None
+    is_imported: bool = False
+    """Whether its descriptions came from a file of descriptions."""
+
+    @property
+    def file(self) -> str | None:
+        """Where its picture can be read, if anywhere."""
+        return self.path if self.is_file else None
