@@ -16,10 +16,11 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.color import embedded_profile, over_white, to_eight_bits, to_srgb
 from lookalike.images.formats import HEAD_BYTES, RAW, Format, load_plugin, sniff
+from lookalike.images.jpeg import with_end_marker
 from lookalike.images.limits import BYTES_A_PIXEL, DECODING, MAX_PIXELS, check_size
 from lookalike.images.opening import open_image
 
-LOADER_VERSION = 1
+LOADER_VERSION = 2
 """Raised whenever the same file would give other pixels, so that indexes recompute."""
 
 WORKING_SIZE = 384
@@ -79,7 +80,12 @@ def decode(stream: BinaryIO, bound: int | None = None, *, keep_alpha: bool = Fal
     load_plugin(format_)
     try:
         if format_.name == "jpeg":
-            return _decode_bare_jpeg(stream, bound) or _decode_jpeg(stream, bound)
+            try:
+                return _decode_bare_jpeg(stream, bound) or _decode_jpeg(stream, bound)
+            except OSError:
+                if mended := with_end_marker(stream):
+                    return _decode_jpeg(mended, bound)
+                raise
         if format_ is RAW:
             return _decode_raw(stream, bound)
         with open_image(stream, format_) as image:
