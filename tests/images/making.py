@@ -48,12 +48,11 @@ def predicted_tiff(colors):
     return data.replace(struct.pack(">HHI", 318, 3, 1), struct.pack(">HHI", 317, 3, 1), 1)
 
 
-def png(width, height, depth, color_type, rows, **chunks):
-    def chunk(kind, body):
-        return (
-            struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-        )
+def chunk(kind, body):
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
 
+
+def png(width, height, depth, color_type, rows, **chunks):
     squeezer = zlib.compressobj(1)
     data = b"".join(squeezer.compress(b"\0" + row) for row in rows) + squeezer.flush()
     header = struct.pack(">IIBBBBB", width, height, depth, color_type, 0, 0, 0)

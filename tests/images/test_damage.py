@@ -1,6 +1,7 @@
 """A file with all of its picture is read, whatever else it lacks. One without is refused."""
 
 import re
+import zlib
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from lookalike import load_image
 from lookalike.errors import ImageError
 from lookalike.images.reading import read_picture
-from tests.images.making import encoded, oriented, scene
+from tests.images.making import chunk, encoded, oriented, scene
 
 SMALL = scene().reduce(8)
 THUMBNAIL = encoded(SMALL.reduce(4), "JPEG")
@@ -46,3 +47,37 @@ def test_cut_off_arithmetic_jpeg_is_refused():
     data = re.sub(b"\xff\xc0", b"\xff\xc9", JPEGS["baseline"], count=1)
     with pytest.raises(ImageError, match="damaged"):
         load_image(data[: data.index(b"\xff\xda") + 20])
+
+
+def with_bad_checksum(data):
+    return data[:-1] + bytes([data[-1] ^ 1])
+
+
+PNG = encoded(SMALL, "PNG", exif=oriented(3))
+LONG_TEXT = zlib.compress(bytes(3 << 20))
+SIDE_CHUNKS = {
+    "checksum": with_bad_checksum(chunk(b"tEXt", b"Comment\0words")),
+    "unknown": with_bad_checksum(chunk(b"prVt", b"words")),
+    "codes": with_bad_checksum(chunk(b"cICP", bytes([9, 16, 0, 1]))),
+    "ztxt": chunk(b"zTXt", b"Comment\0\0" + LONG_TEXT),
+    "itxt": chunk(b"iTXt", b"Comment\0\1\0\0\0" + LONG_TEXT),
+    "profile": chunk(b"iCCP", b"name\0\0" + LONG_TEXT),
+    "method": chunk(b"zTXt", b"Comment\0\7words"),
+    "short": chunk(b"pHYs", b"\0") + chunk(b"gAMA", b"") + chunk(b"acTL", b"\0"),
+}
+
+
+@pytest.mark.parametrize("kind", SIDE_CHUNKS)
+@pytest.mark.parametrize("before", [b"IDAT", b"IEND"])
+def test_bad_side_chunk_is_passed_over_and_the_others_count(kind, before):
+    place = PNG.index(before) - 4
+    data = PNG[:place] + SIDE_CHUNKS[kind] + PNG[place:]
+    assert np.array_equal(load_image(data), SMALL.rotate(180))
+
+
+def test_png_may_be_cut_off_after_its_pixels_but_not_in_them():
+    data = PNG[:-12] + chunk(b"tEXt", b"Comment\0" + bytes(100))
+    assert np.array_equal(load_image(data[:-50]), SMALL.rotate(180))
+    for damaged in (PNG[:-100], with_bad_checksum(PNG[:33]) + PNG[33:]):
+        with pytest.raises(ImageError, match="damaged"):
+            load_image(damaged)

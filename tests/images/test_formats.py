@@ -3,6 +3,7 @@
 import io
 import struct
 import subprocess
+import zlib
 from datetime import datetime
 
 import numpy as np
@@ -17,6 +18,7 @@ import lookalike
 from lookalike import load_image
 from lookalike.errors import ImageError
 from lookalike.images.jxl import read_header
+from lookalike.images.nclx import profile_for
 from lookalike.images.reading import read_picture, read_with_alpha
 from tests.images.making import difference, dng, encoded, oriented, png, predicted_tiff, scene, tiff
 from tests.support import COMMAND
@@ -234,8 +236,20 @@ def test_colour_codes_are_converted(primaries, transfer, stored, shown):
     avif = encoded(image, "AVIF", quality=100, subsampling="4:4:4")
     start = avif.index(b"colrnclx") + 8
     avif = avif[:start] + struct.pack(">HH", primaries, transfer) + avif[start + 4 :]
-    for data in (heic, avif):
+    coded = png(64, 64, 8, 2, [bytes(stored) * 64] * 64, cICP=bytes([primaries, transfer, 0, 1]))
+    for data in (heic, avif, coded):
         assert load_image(data)[9, 9].tolist() == pytest.approx(shown, abs=5)
+
+
+@pytest.mark.parametrize(
+    ("codes", "shown"),
+    [((1, 13, 0, 1), (16, 55, 235)), ((1, 13, 0, 0), (0, 45, 255)), ((2, 2, 0, 1), (71, 128, 246))],
+    ids=["srgb", "narrow range", "unspecified"],
+)
+def test_known_png_colour_codes_outrank_its_profile(codes, shown):
+    linear = b"name\0\0" + zlib.compress(profile_for(1, 8))
+    data = png(1, 1, 8, 2, [bytes([16, 55, 235])], cICP=bytes(codes), iCCP=linear)
+    assert load_image(data)[0, 0].tolist() == pytest.approx(shown, abs=1)
 
 
 def test_unusable_profile_is_ignored():

@@ -1,10 +1,12 @@
-"""An ICC profile for the colour codes (ITU-T H.273) that HEIC and AVIF may carry in its place."""
+"""An ICC profile for the colour codes (ITU-T H.273) that HEIC, AVIF and PNG may carry."""
 
 import struct
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+
+SRGB_PRIMARIES = 1
 
 _LINEAR, _PQ, _HLG = 8, 16, 18
 _HDR_WHITE_NITS = 203  # As in ITU-R BT.2408.
@@ -18,11 +20,12 @@ _WIDE_PRIMARIES = {9: _BT2020, 11: _P3, 12: _P3}
 
 
 @cache
-def profile_for(primaries: int, transfer: int) -> bytes | None:
+def profile_for(primaries: int, transfer: int, *, is_full_range: bool = True) -> bytes | None:
     """None for the codes that viewers show as sRGB."""
-    if primaries not in _WIDE_PRIMARIES and transfer not in (_LINEAR, _PQ, _HLG):
+    if is_full_range and primaries not in _WIDE_PRIMARIES and transfer not in (_LINEAR, _PQ, _HLG):
         return None
-    light = _light(np.linspace(0, 1, 256), transfer)
+    signal = np.linspace(0, 1, 256) if is_full_range else np.interp(range(256), (16, 235), (0, 1))
+    light = _light(signal, transfer)
     curve = struct.pack(">4s4xI256H", b"curv", 256, *np.rint(light * 65535).astype(int))
     tags = {b"wtpt": _xyz(_D50), b"rTRC": curve, b"gTRC": curve, b"bTRC": curve}
     colorants = map(_xyz, _WIDE_PRIMARIES.get(primaries, _SRGB))

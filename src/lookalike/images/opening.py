@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, BinaryIO
 
-import numpy as np
 from PIL import Image
 
 from lookalike.errors import ImageError
@@ -35,16 +34,13 @@ def _open_plain(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
 
 @contextmanager
 def _open_png(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
-    """Pillow scales samples to 8 bits, but not the one colour that stands for transparent."""
+    from lookalike.images.png import apply_deep_color_key, coded_profile, without_bad_side_chunks
+
+    stream = without_bad_side_chunks(stream)
+    profile = coded_profile(stream)
     with _open_plain(stream, format_) as image:
-        key, layout = image.info.get("transparency"), image.tile[0].args  # type: ignore[attr-defined]
-        if key is not None and layout == "RGB;16B":
-            is_shown = (np.asarray(image) != [part >> 8 for part in key]).any(axis=2)
-            with Image.open(stream, formats=["PNG"]) as low_bytes:
-                low_bytes.tile = [tile._replace(args="RGB;16L") for tile in low_bytes.tile]
-                is_shown |= (np.asarray(low_bytes) != [part & 255 for part in key]).any(axis=2)
-            del image.info["transparency"]
-            image.putalpha(Image.fromarray(is_shown))
+        image.info.update(profile.items())
+        apply_deep_color_key(image, stream)
         yield image
 
 
