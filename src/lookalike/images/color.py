@@ -11,6 +11,9 @@ from PIL import ExifTags, Image
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
+_SAMPLE_SIDE = 128
+_NEAR_WHITE_INK = 1 - 227.5 / 255  # Between two levels, so that no flat colour is on the edge.
+
 
 def to_eight_bits(image: Image.Image) -> Image.Image:
     """The image in one of the modes L, RGB, CMYK and LAB, or LA and RGBA if it has transparency."""
@@ -26,9 +29,9 @@ def to_eight_bits(image: Image.Image) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)
 
 
-def over_white(image: Image.Image) -> Image.Image:
-    """An RGBA image laid over white."""
-    opaque = Image.new("RGB", image.size, "white")
+def flattened(image: Image.Image) -> Image.Image:
+    """An RGBA image laid over white, or over black if it would vanish there."""
+    opaque = Image.new("RGB", image.size, "black" if _is_white_shape(image) else "white")
     opaque.paste(image, mask=image)
     return opaque
 
@@ -65,6 +68,20 @@ def embedded_profile(image: Image.Image) -> bytes | None:
 
         return profile_for(codes["color_primaries"], codes["transfer_characteristics"])
     return profile if isinstance(profile, bytes) else None
+
+
+def _is_white_shape(image: Image.Image) -> bool:
+    """Judged by means over the area, which a resized copy shares with its original."""
+    size = min(image.width, _SAMPLE_SIDE), min(image.height, _SAMPLE_SIDE)
+    sample = np.asarray(image.resize(size, Image.Resampling.NEAREST)).reshape(-1, 4) / 255
+    colors, alpha = sample[:, :3], sample[:, 3]
+    cover = float(alpha.mean())
+    if cover in (0, 1):
+        return False
+    # Soft edges count for little: careless resizing mixes the hidden colour into them.
+    ink = 1 - float(np.average(colors, axis=0, weights=alpha**4).min())
+    # A page with clear corners is told by its print, and not by its outline.
+    return ink < _NEAR_WHITE_INK and ink * cover < 1 - cover
 
 
 def _scaled_grey(image: Image.Image) -> Image.Image:

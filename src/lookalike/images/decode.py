@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from lookalike.errors import ImageError, LookalikeError
-from lookalike.images.color import embedded_profile, over_white, to_eight_bits, to_srgb
+from lookalike.images.color import embedded_profile, flattened, to_eight_bits, to_srgb
 from lookalike.images.formats import HEAD_BYTES, RAW, Format, load_plugin, sniff
 from lookalike.images.jpeg import with_end_marker
 from lookalike.images.limits import BYTES_A_PIXEL, DECODING, MAX_PIXELS, check_size
@@ -186,7 +186,7 @@ def _finish(
     image = to_eight_bits(image)
     if image.mode in ("LA", "RGBA", "LAB"):  # Before shrinking, which would mix hidden pixels in.
         image, profile = to_srgb(image, profile), None
-        image = over_white(image) if image.mode == "RGBA" and not keep_alpha else image
+        image = flattened(image) if image.mode == "RGBA" and not keep_alpha else image
     if orientation in _TURNS:
         image = image.transpose(_TURNS[orientation])
         full_size = (full_size[1], full_size[0]) if orientation >= 5 else full_size
