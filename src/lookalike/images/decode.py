@@ -15,6 +15,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.color import embedded_profile, flattened, to_eight_bits, to_srgb
+from lookalike.images.dates import date_taken
 from lookalike.images.formats import HEAD_BYTES, RAW, Format, load_plugin, sniff
 from lookalike.images.jpeg import with_end_marker
 from lookalike.images.limits import BYTES_A_PIXEL, DECODING, MAX_PIXELS, check_size
@@ -163,10 +164,9 @@ def _decode_jpeg(stream: BinaryIO, bound: int | None) -> Picture:
             return _finish(header, header, full_size, bound, "jpeg")
         if pixels.shape[1::-1] != header.size:  # Tiny sides match more than one scale.
             return _finish(header, header, full_size, bound, "jpeg")
-        if fitted(full_size, bound) == header.size and not header.info.get("icc_profile"):
-            orientation, taken = _read_exif(header)
-            if orientation not in _TURNS:
-                return Picture(pixels, Facts(*full_size, "jpeg", taken))
+        is_ready = fitted(full_size, bound) == header.size and not header.info.get("icc_profile")
+        if is_ready and _orientation(header) not in _TURNS:
+            return Picture(pixels, Facts(*full_size, "jpeg", date_taken(header)))
         return _finish(Image.fromarray(pixels), header, full_size, bound, "jpeg")
 
 
@@ -179,7 +179,7 @@ def _finish(
     keep_alpha: bool = False,
 ) -> Picture:
     """Turn, shrink and convert `image` as the metadata of `header` asks."""
-    orientation, taken = _read_exif(header)
+    orientation, taken = _orientation(header), date_taken(header)
     if header.format == "JXL" and not getattr(header, "jpeg", False):
         orientation = 1  # The decoder has applied it, except to a JPEG that it rebuilt.
     profile = embedded_profile(header)
@@ -195,15 +195,8 @@ def _finish(
     return Picture(np.asarray(to_srgb(image, profile)), Facts(*full_size, format_name, taken))
 
 
-def _read_exif(image: Image.Image) -> tuple[int, datetime | None]:
-    """The orientation and the date taken. Like a viewer, we pass over broken tags."""
-    orientation, taken = 1, None
+def _orientation(image: Image.Image) -> int:
     try:
-        if exif := image.getexif():
-            orientation = int(exif.get(ExifTags.Base.Orientation, 1))
-            stamp = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, "")
-            year, month, day, hour, minute, second = map(int, re.findall(r"\d+", stamp)[:6])
-            taken = datetime(year, month, day, hour, minute, second)
-    except Exception:  # A missing date ends here too.
-        return orientation, None
-    return orientation, taken
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # Like a viewer, we pass over broken tags.
+        return 1

@@ -13,6 +13,7 @@ from PIL import ExifTags, Image, TiffImagePlugin, _imaging
 
 from lookalike.errors import ImageError
 from lookalike.images.color import scaled_to_bytes
+from lookalike.images.dates import EXIF_DATES
 from lookalike.images.limits import BYTES_A_PIXEL, room_for
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -44,6 +45,18 @@ def holds_sensor_data(stream: BinaryIO) -> bool:
         return False
 
 
+def dates_in(stream: BinaryIO) -> dict[str, Any]:
+    """The entries of an image's `info` that may hold a date, for a file that Pillow cannot open."""
+    with suppress(Exception), _first_page(stream) as page:
+        exif = page.tags.valueof("ExifTag") or {}
+        dates = {
+            name: exif.get(tag.name) or page.tags.valueof(tag.value)
+            for name, tag in EXIF_DATES.items()
+        }
+        return dates | {"xmp": page.tags.valueof("XMP")}
+    return {}
+
+
 def suits_pillow(stream: BinaryIO) -> bool:
     """Pillow refuses floating-point colour, and garbles deep planes and some 32-bit samples."""
     stream.seek(0)
@@ -68,6 +81,7 @@ def open_unusual(stream: BinaryIO) -> Iterator[Image.Image]:
         with room_for((page.imagewidth, page.imagelength), depth + BYTES_A_PIXEL):
             image = _eight_bit_image(page, mode)
             image.info["icc_profile"] = page.iccprofile
+            image.info.update(dates_in(stream).items())
             exif = image.getexif()
             exif[ExifTags.Base.Orientation] = int(page.tags.valueof("Orientation", 1))
             yield image
