@@ -64,7 +64,7 @@ def dng(preview, orientation=1):
     """A preview, with an even grey sensor of 960x640 below it."""
     stream = io.BytesIO()
     tags = [(50706, "B", 4, (1, 4, 0, 0)), (274, "H", 1, orientation), (271, "s", 0, "Maker")]
-    tags += [(272, "s", 0, "Model"), (306, "s", 0, "2019:05:04 03:02:01")]
+    tags += [(272, "s", 0, "Model"), (36867, "s", 0, "2019:05:04 03:02:01")]
     pattern = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
     with tifffile.TiffWriter(stream) as file:
         file.write(np.asarray(preview), subfiletype=1, subifds=1, extratags=tags, metadata=None)

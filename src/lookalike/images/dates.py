@@ -42,13 +42,12 @@ def date_taken(image: Image.Image) -> datetime | None:
             stamp = exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal]
             year, month, day, hour, minute, second = map(int, re.findall(r"\d+", stamp)[:6])
             return datetime(year, month, day, hour, minute, second)
-    found: dict[str, datetime] = {}
-    for source in (_in_exif, _in_xmp, _in_iptc, _in_text):
-        with suppress(Exception):
-            for name, stamp in source(image):
-                if taken := parse_date(stamp):
-                    found.setdefault(name, taken)
-    return found[min(found, key=_BEST_FIRST.index)] if found else None
+    return _best(_in_exif(image), _in_xmp(image.info), _in_iptc(image), _in_text(image.info))
+
+
+def date_in_info(info: Mapping[Any, Any]) -> datetime | None:
+    """As `date_taken`, from metadata in the form of an image's `info`."""
+    return _best(_in_text(info), _in_xmp(info))
 
 
 def parse_date(stamp: object) -> datetime | None:
@@ -66,6 +65,16 @@ def parse_date(stamp: object) -> datetime | None:
     return None
 
 
+def _best(*sources: _Stamps) -> datetime | None:
+    found: dict[str, datetime] = {}
+    for source in sources:
+        with suppress(Exception):
+            for name, stamp in source:
+                if taken := parse_date(stamp):
+                    found.setdefault(name, taken)
+    return found[min(found, key=_BEST_FIRST.index)] if found else None
+
+
 def _in_exif(image: Image.Image) -> _Stamps:
     if exif := image.getexif():
         for name, tag in EXIF_DATES.items():
@@ -73,8 +82,8 @@ def _in_exif(image: Image.Image) -> _Stamps:
             yield name, exif.get(tag)  # Where TIFF/EP has it.
 
 
-def _in_xmp(image: Image.Image) -> _Stamps:
-    if (packet := _xmp_packet(image.info)) and b"Date" in packet:
+def _in_xmp(info: Mapping[Any, Any]) -> _Stamps:
+    if (packet := _xmp_packet(info)) and b"Date" in packet:
         from lxml import etree
 
         root = etree.fromstring(packet, etree.XMLParser(recover=True, resolve_entities=False))
@@ -99,5 +108,5 @@ def _in_iptc(image: Image.Image) -> _Stamps:
         yield "photoshop:DateCreated", record[_IPTC_DAY] + b" " + (record.get(_IPTC_TIME) or b"")
 
 
-def _in_text(image: Image.Image) -> _Stamps:
-    return ((name, image.info[name]) for name in _BEST_FIRST if name in image.info)
+def _in_text(info: Mapping[Any, Any]) -> _Stamps:
+    return ((name, info[name]) for name in _BEST_FIRST if name in info)

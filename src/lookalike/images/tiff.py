@@ -45,6 +45,13 @@ def holds_sensor_data(stream: BinaryIO) -> bool:
         return False
 
 
+def is_dng(stream: BinaryIO) -> bool:
+    """Whether a RAW file is in Adobe's format, and not in a camera maker's own."""
+    with suppress(Exception), _first_page(stream) as page:
+        return page.is_dng
+    return False
+
+
 def dates_in(stream: BinaryIO) -> dict[str, Any]:
     """The entries of an image's `info` that may hold a date, for a file that Pillow cannot open."""
     with suppress(Exception), _first_page(stream) as page:
