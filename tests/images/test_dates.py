@@ -112,6 +112,20 @@ def test_tiff_tags(dtype):
         assert taken(tiff(np.ones((4, 4, 3), dtype), photometric="rgb", extratags=[tag])) == SECOND
 
 
+@pytest.mark.parametrize("compressed", [False, True])
+def test_jxl_boxes(compressed):
+    tags = exif({ORIGINAL: STAMP})
+    for metadata in {"exif": tags}, {"exif": bytes(4) + tags[6:]}, {"xmp": PACKET}:
+        data = encoded(SMALL, "JXL", effort=1, compress_metadata=compressed, **metadata)
+        assert (b"brob" in data) == compressed
+        assert taken(data) == SECOND
+
+
+def test_damaged_jxl_box_costs_only_the_date():
+    data = encoded(SMALL, "JXL", effort=1, use_container=True)
+    assert taken(data + struct.pack(">I", 20) + b"brobExif" + b"\xff" * 8) is None
+
+
 def test_iptc():
     record = b"\x1c\x02\x37\0\x0820110713\x1c\x02\x3c\0\x0b090507+0200"
     body = b"Photoshop 3.0\08BIM\x04\x04\0\0" + struct.pack(">I", len(record)) + record + b"\0"

@@ -17,7 +17,7 @@ from PIL import Image, ImageCms, ImageOps
 import lookalike
 from lookalike import load_image
 from lookalike.errors import ImageError
-from lookalike.images.jxl import read_header
+from lookalike.images.jxl_header import read_header
 from lookalike.images.nclx import profile_for
 from lookalike.images.reading import read_picture, read_with_alpha
 from tests.images.making import difference, dng, encoded, oriented, png, predicted_tiff, scene, tiff
@@ -280,7 +280,15 @@ def test_premultiplied_jxl_is_not_darkened(data):
     assert difference(load_image(samples[marked[0]]), over_white) < 1
 
 
+def test_jxl_is_not_turned_again_by_its_metadata():
+    packet = b'<a tiff:Orientation="6"/>'
+    for metadata in {"exif": oriented(6)}, {"xmp": packet}, {"exif": b"II*\0junk"}:
+        data = encoded(PLAIN, "JXL", lossless=True, effort=1, compress_metadata=True, **metadata)
+        assert np.array_equal(load_image(data), PIXELS)
+
+
 def test_damaged_tiff_is_refused_quietly(capfd):
+    """Fails if libtiff can no longer be reached through Pillow's extension."""
     data = encoded(PLAIN, "TIFF", compression="tiff_lzw")
     with pytest.raises(ImageError, match="damaged"):
         load_image(data[:100] + b"\xff" * 400 + data[500:])

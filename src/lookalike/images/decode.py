@@ -180,8 +180,6 @@ def _finish(
 ) -> Picture:
     """Turn, shrink and convert `image` as the metadata of `header` asks."""
     orientation, taken = _orientation(header), date_taken(header)
-    if header.format == "JXL" and not getattr(header, "jpeg", False):
-        orientation = 1  # The decoder has applied it, except to a JPEG that it rebuilt.
     profile = embedded_profile(header)
     image = to_eight_bits(image)
     if image.mode in ("LA", "RGBA", "LAB"):  # Before shrinking, which would mix hidden pixels in.

@@ -1,81 +1,72 @@
-"""The header of a JPEG XL file (ISO/IEC 18181), which its decoder shows too late or not at all."""
+"""JPEG XL, through the plug-in's decoder. Its Pillow class fails from Pillow 13.1 on."""
 
-from typing import NamedTuple
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
+import brotli
+import pillow_jxl
+from PIL import ExifTags, Image
+
+from lookalike.errors import ImageError
 from lookalike.images.boxes import boxes
+from lookalike.images.jxl_header import BARE_SIGNATURE, read_header
+from lookalike.images.limits import room_for
 
-_HEADER_BYTES = 256
-_RATIOS = (None, (1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
-
-# A number is a 2-bit choice among four forms. Each is an offset, and a count of bits to add to it.
-_Forms = tuple[tuple[int, int], ...]
-_SIDE = (1, 9), (1, 13), (1, 18), (1, 30)
-_SMALL_COUNT = (0, 0), (1, 0), (2, 4), (1, 12)
-_CHANNEL_TYPE = (0, 0), (1, 0), (2, 4), (18, 6)
-_SAMPLE_BITS = (8, 0), (10, 0), (12, 0), (1, 6)
-_SHIFT = (0, 0), (3, 0), (4, 0), (1, 3)
-_NAME_LENGTH = (0, 0), (0, 4), (16, 5), (48, 10)
+_MOST_METADATA_BYTES = 16 << 20
+_TIFF_START = re.compile(rb"II\*\0|MM\0\*")
 
 
-class Header(NamedTuple):
-    """What has to be known besides the pixels."""
-
-    size: tuple[int, int]
-    is_premultiplied: bool
-
-
-class _Bits:
-    def __init__(self, data: bytes) -> None:
-        self._rest = int.from_bytes(data, "little")
-
-    def take(self, count: int) -> int:
-        self._rest, value = divmod(self._rest, 1 << count)
-        return value
-
-    def number(self, forms: _Forms) -> int:
-        offset, count = forms[self.take(2)]
-        return offset + self.take(count)
+@contextmanager
+def open_jxl(data: bytes, bytes_a_pixel: int) -> Iterator[Image.Image]:
+    """The decoded picture, with the memory for it held."""
+    header = read_header(data)
+    with room_for(header.size, bytes_a_pixel):
+        image = _decoded(data)
+        if header.is_premultiplied and image.mode in ("LA", "RGBA"):
+            image.paste(Image.merge(f"{image.mode[:-1]}a", image.split()).convert(image.mode))
+        yield image
 
 
-def read_header(data: bytes) -> Header:
-    """The header of a bare code stream, or of one in a container."""
-    start = 0
-    if not data.startswith(b"\xff\x0a"):
-        offsets = {b"jxlc": 0, b"jxlp": 4}
-        start = next(
-            (body + offsets[kind] for kind, body, _ in boxes(data) if kind in offsets), len(data)
-        )
-    bits = _Bits(data[start + 2 : start + _HEADER_BYTES])
-    return Header(_size(bits), _is_premultiplied(bits))
+def _decoded(data: bytes) -> Image.Image:
+    try:
+        result: Any = pillow_jxl.Decoder()(data)  # Its declared type is out of date.
+    except BaseException as error:
+        # A panic in Rust is no `Exception`, and its class cannot be imported.
+        if type(error).__name__ not in ("PanicException", "RuntimeError"):
+            raise
+        raise ImageError("a damaged, cut-off or unsupported JXL file") from error
+    is_jpeg, layout, content, profile, _ = result
+    image: Image.Image
+    if is_jpeg:  # The file that it was made from, rebuilt with its metadata.
+        image = Image.open(io.BytesIO(content), formats=["JPEG"])
+    else:
+        mode = "F" if layout.mode == "F;16" else layout.mode  # Half floats come widened.
+        image = Image.frombytes(mode, (layout.width, layout.height), content)
+        image.info.update(_metadata(data))
+        with suppress(Exception):  # The decoder has turned it. Broken tags turn nothing.
+            image.getexif()[ExifTags.Base.Orientation] = 1
+    image.info.setdefault("icc_profile", profile)
+    return image
 
 
-def _size(bits: _Bits) -> tuple[int, int]:
-    def side() -> int:
-        return 8 * (1 + bits.take(5)) if is_small else bits.number(_SIDE)
-
-    is_small = bits.take(1)
-    height = side()
-    ratio = _RATIOS[bits.take(3)]
-    return height * ratio[0] // ratio[1] if ratio else side(), height
-
-
-def _is_premultiplied(bits: _Bits) -> bool:
-    """Whether the first extra channel is associated alpha. Taken as no for an animation."""
-    if bits.take(1):  # Everything has its default.
-        return False
-    if bits.take(1) and bits.take(6) >> 3:  # After the orientation: a preview, frames or the like.
-        return False
-    _skip_depth(bits)
-    bits.take(1)
-    if not bits.number(_SMALL_COUNT) or bits.take(1) or bits.number(_CHANNEL_TYPE):
-        return False
-    _skip_depth(bits)
-    bits.number(_SHIFT)
-    bits.take(8 * bits.number(_NAME_LENGTH))
-    return bool(bits.take(1))
-
-
-def _skip_depth(bits: _Bits) -> None:
-    is_float = bits.take(1)
-    bits.number(_SAMPLE_BITS)
-    bits.take(4 * is_float)
+def _metadata(data: bytes) -> Iterator[tuple[str, bytes]]:
+    """EXIF and XMP, which the reference encoder compresses by default."""
+    if data.startswith(BARE_SIGNATURE):
+        return
+    for kind, start, stop in boxes(data):
+        is_compressed = kind == b"brob"
+        if is_compressed:
+            kind, start = data[start : start + 4], start + 4
+        if kind in (b"Exif", b"xml "):
+            with suppress(brotli.error):
+                body = data[start:stop]
+                if is_compressed:
+                    unpacker = brotli.Decompressor()
+                    body = unpacker.process(body, output_buffer_limit=_MOST_METADATA_BYTES)
+                if kind == b"xml ":
+                    yield "xmp", body
+                elif tiff := _TIFF_START.search(body):  # Not all writers put its offset first.
+                    yield "exif", body[tiff.start() :]

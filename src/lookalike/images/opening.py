@@ -5,16 +5,15 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from PIL import Image
 
-from lookalike.errors import ImageError
 from lookalike.images.formats import Format
 from lookalike.images.limits import room_for
 
 # Pillow remarks on odd metadata without naming the file. `catch_warnings` is not safe in threads.
-warnings.filterwarnings("ignore", module=r"PIL\.|pillow_(heif|jxl)", append=True)
+warnings.filterwarnings("ignore", module=r"PIL\.|pillow_heif", append=True)
 logging.getLogger("PIL").addHandler(logging.NullHandler())
 
 
@@ -62,27 +61,10 @@ def _open_avif(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
         yield image
 
 
-@contextmanager
-def _open_jxl(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
-    from lookalike.images.jxl import read_header
+def _open_jxl(stream: BinaryIO, format_: Format) -> AbstractContextManager[Image.Image]:
+    from lookalike.images.jxl import open_jxl
 
-    header = read_header(stream.read())
-    with room_for(header.size, format_.bytes_a_pixel):
-        try:
-            opened: Any = Image.open(stream, formats=[format_.pillow_name])
-        except BaseException as error:
-            # A panic in Rust is no `Exception`, and its class cannot be imported.
-            if type(error).__name__ not in ("PanicException", "RuntimeError"):
-                raise
-            raise ImageError("a damaged, cut-off or unsupported JXL file") from error
-        # The plug-in decodes as it opens, and its own `load` fails from Pillow 13.1 on.
-        image = Image.frombytes(opened.mode, opened.size, opened._data)
-        image.info, image.format = opened.info, "JPEG" if opened.jpeg else opened.format
-        del opened
-        if header.is_premultiplied and image.mode in ("LA", "RGBA"):
-            straight = Image.merge(f"{image.mode[:-1]}a", image.split()).convert(image.mode)
-            image.paste(straight)
-        yield image
+    return open_jxl(stream.read(), format_.bytes_a_pixel)
 
 
 _OPENERS = {"png": _open_png, "tiff": _open_tiff, "avif": _open_avif, "jxl": _open_jxl}
