@@ -110,6 +110,11 @@ def test_200_megapixels_are_within_the_limit():
     assert read_picture(data, 384).pixels.shape == (288, 384, 3)
 
 
+def test_avif_of_over_half_the_limit_is_read():
+    data = encoded(Image.new("L", (11_400, 11_400), 90), "AVIF", speed=10, subsampling="4:0:0")
+    assert read_picture(data, 384).pixels[0, 0].tolist() == pytest.approx([90] * 3, abs=2)
+
+
 def test_budget_lets_in_what_fits_and_runs_larger_work_alone():
     budget, inside, seen = MemoryBudget(300), [], []
 

@@ -18,8 +18,9 @@ BYTES_A_PIXEL = 12
 _MOST_BUDGET = 1 << 30
 
 # Pillow's limit is process-wide, and by default refuses a 200-megapixel phone photo.
+# Its AVIF decoder stops at half of that limit.
 if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, 2 * MAX_PIXELS)
 
 
 def check_size(width: int, height: int) -> None:
