@@ -1,6 +1,7 @@
 """Files that Pillow cannot write, built from their specifications."""
 
 import io
+import itertools
 import struct
 import zlib
 
@@ -71,6 +72,21 @@ def dng(preview, orientation=1):
         sensor = np.full((640, 960), 20_000, np.uint16)
         file.write(sensor, photometric="cfa", extratags=pattern, metadata=None)
     return stream.getvalue()
+
+
+def psd(planes, mode=3, packed=True, xmp=b""):
+    """A Photoshop file without layers, from (channels, rows, columns). Mode 1 is grey, 3 RGB."""
+    channels, height, width = planes.shape
+    header = struct.pack(">4sH6xHIIHHI", b"8BPS", 1, channels, height, width, 8, mode, 0)
+    resource = struct.pack(">4sHHI", b"8BIM", 1060, 0, len(xmp)) + xmp + bytes(len(xmp) % 2)
+    header += struct.pack(">I", len(resource)) + resource + struct.pack(">IH", 0, packed)
+    if not packed:
+        return header + planes.tobytes()
+    rows = [
+        b"".join(bytes([len(run) - 1, *run]) for run in itertools.batched(row, 128, strict=False))
+        for row in planes.reshape(-1, width).tolist()
+    ]
+    return header + b"".join([*(struct.pack(">H", len(row)) for row in rows), *rows])
 
 
 def difference(first, second):

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from lookalike.images.reading import read_picture
-from tests.images.making import encoded, scene, tiff
+from tests.images.making import encoded, psd, scene, tiff
 
 SMALL = scene().reduce(8)
 DAY, MINUTE, SECOND = (datetime(2011, 7, 13, *time) for time in ((), (9, 5), (9, 5, 7)))
@@ -124,6 +124,10 @@ def test_jxl_boxes(compressed):
 def test_damaged_jxl_box_costs_only_the_date():
     data = encoded(SMALL, "JXL", effort=1, use_container=True)
     assert taken(data + struct.pack(">I", 20) + b"brobExif" + b"\xff" * 8) is None
+
+
+def test_psd_resource():
+    assert taken(psd(np.zeros((4, 2, 2), np.uint8), xmp=PACKET)) == SECOND
 
 
 def test_iptc():

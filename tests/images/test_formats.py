@@ -20,7 +20,17 @@ from lookalike.errors import ImageError
 from lookalike.images.jxl_header import read_header
 from lookalike.images.nclx import profile_for
 from lookalike.images.reading import read_picture, read_with_alpha
-from tests.images.making import difference, dng, encoded, oriented, png, predicted_tiff, scene, tiff
+from tests.images.making import (
+    difference,
+    dng,
+    encoded,
+    oriented,
+    png,
+    predicted_tiff,
+    psd,
+    scene,
+    tiff,
+)
 from tests.support import COMMAND
 
 PLAIN = scene()
@@ -56,6 +66,12 @@ WAYS = {
     "jxl": lambda: encoded(PLAIN, "JXL", effort=1),
     "jp2": lambda: encoded(PLAIN, "JPEG2000"),
     "ppm": lambda: encoded(PLAIN, "PPM"),
+    "psd": lambda: psd(np.moveaxis(PIXELS, 2, 0)),
+    "tga": lambda: encoded(PLAIN, "TGA", rle=True),
+    "qoi": lambda: encoded(PLAIN, "QOI"),
+    "dds": lambda: encoded(PLAIN, "DDS", pixel_format="DXT1"),
+    "pcx": lambda: encoded(PLAIN, "PCX"),
+    "sgi": lambda: encoded(PLAIN, "SGI"),
     "dng": lambda: dng(PLAIN),
     "tiff pages": lambda: two_frames("TIFF", compression="tiff_lzw"),
     "tiff lab": lambda: encoded(in_lab(), "TIFF"),

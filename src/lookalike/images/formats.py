@@ -49,6 +49,22 @@ RAW = Format(
 )
 """Many RAW files start as a TIFF does, and only their tags tell them apart."""
 
+TGA = Format(
+    "tga",
+    ("tga",),
+    rb".(\0[\x02\x03\x0a\x0b]\0{4}|\x01[\x01\x02\x09\x0a].{4})[\0\x0f\x10\x18\x20]"  # Kind and palette,
+    rb".{4}(?!\0\0)..(?!\0\0)..[\x01\x08\x10\x18\x20]"  # origin, size and depth,
+    rb"[\0\x01\x08\x10\x11\x18\x20\x21\x28\x30\x31\x38]",  # direction and bits of alpha.
+    "TGA",
+    "PIL.TgaImagePlugin",
+)
+"""It has no signature: only a header that makes sense, and in newer files a footer."""
+
+TGA_FOOTER = b"TRUEVISION-XFILE.\0"
+
+# The count, then the first icon's shape, and a length and an offset that are not vast or zero.
+_ICON_DIRECTORY = rb"[^\0]\0.{8}(?!\0{4})...\0(?!\0{4})...\0"
+
 FORMATS = (
     RAW,
     Format(
@@ -94,6 +110,20 @@ FORMATS = (
     Format(
         "pnm", ("pbm", "pgm", "ppm", "pnm"), rb"P[1-6]\s+(#|\d+\s+\d)", "PPM", "PIL.PpmImagePlugin"
     ),
+    Format("psd", ("psd",), rb"8BPS\0\x01", "PSD", "PIL.PsdImagePlugin", 24),
+    Format("qoi", ("qoi",), rb"qoif.{8}[\x03\x04][\0\x01]", "QOI", "PIL.QoiImagePlugin", 16),
+    Format("dds", ("dds",), rb"DDS \x7c\0\0\0", "DDS", "PIL.DdsImagePlugin", 16),
+    Format("icns", ("icns",), rb"icns[\0-\x07]", "ICNS", "PIL.IcnsImagePlugin"),
+    # These signatures are short, so the fields after them have to make sense too.
+    Format("ico", ("ico",), rb"\0\0\x01\0" + _ICON_DIRECTORY, "ICO", "PIL.IcoImagePlugin"),
+    Format("cur", ("cur",), rb"\0\0\x02\0" + _ICON_DIRECTORY, "CUR", "PIL.CurImagePlugin"),
+    Format(
+        "pcx", ("pcx",), rb"\n[\0\x02\x03\x05]\x01[\x01\x02\x04\x08]", "PCX", "PIL.PcxImagePlugin"
+    ),
+    Format(
+        "sgi", ("sgi",), rb"\x01\xda[\0\x01][\x01\x02]\0[\x01-\x03]", "SGI", "PIL.SgiImagePlugin"
+    ),
+    TGA,
 )
 
 _SIGNATURES = [(re.compile(format_.signature, re.DOTALL), format_) for format_ in FORMATS]

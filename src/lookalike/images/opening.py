@@ -4,7 +4,8 @@ import io
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from typing import BinaryIO
 
 from PIL import Image
@@ -67,4 +68,39 @@ def _open_jxl(stream: BinaryIO, format_: Format) -> AbstractContextManager[Image
     return open_jxl(stream.read(), format_.bytes_a_pixel)
 
 
-_OPENERS = {"png": _open_png, "tiff": _open_tiff, "avif": _open_avif, "jxl": _open_jxl}
+@contextmanager
+def _open_psd(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
+    from lookalike.images.psd import merged_picture
+
+    with _open_plain(stream, format_) as image:
+        yield merged_picture(image, stream)
+
+
+@contextmanager
+def _open_icns(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
+    """The largest icon. Only its own header tells its true size and its transparent colour."""
+    from PIL.IcnsImagePlugin import IcnsFile
+
+    image = IcnsFile(stream).getimage()
+    with room_for(image.size, format_.bytes_a_pixel):
+        yield image
+
+
+def _open_cursor(stream: BinaryIO, format_: Format) -> AbstractContextManager[Image.Image]:
+    """A cursor is an icon by another number, and only Pillow's icon reader knows masks and PNG."""
+    with suppress(OSError):
+        if Image.open(stream, formats=[format_.pillow_name]).mode in ("LA", "RGBA"):
+            return _open_plain(stream, format_)
+    stream.seek(4)
+    return _open_plain(io.BytesIO(b"\0\0\1\0" + stream.read()), replace(format_, pillow_name="ICO"))
+
+
+_OPENERS = {
+    "png": _open_png,
+    "tiff": _open_tiff,
+    "avif": _open_avif,
+    "jxl": _open_jxl,
+    "psd": _open_psd,
+    "icns": _open_icns,
+    "cur": _open_cursor,
+}

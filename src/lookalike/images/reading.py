@@ -15,7 +15,7 @@ from PIL import Image
 from lookalike.common.paths import PathLike, reason_for
 from lookalike.errors import ImageError, UsageError
 from lookalike.images.decode import Facts, Picture, decode, fitted, from_pillow
-from lookalike.images.formats import HEAD_BYTES, sniff
+from lookalike.images.formats import HEAD_BYTES, TGA, TGA_FOOTER, sniff
 from lookalike.images.limits import check_size
 from lookalike.sources.files import content_hash, open_file
 
@@ -102,12 +102,16 @@ def drained[Source](source: Source) -> Source | bytes:
 
 
 def looks_like_picture(path: str | bytes) -> bool:
-    """Whether a file starts as a picture does. Only its first bytes are read."""
+    """Whether a file whose name promises no picture holds one. Only a few bytes are read."""
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
             return False
         with open(path, "rb", buffering=0) as file:
-            return sniff(file.read(HEAD_BYTES)) is not None
+            format_ = sniff(file.read(HEAD_BYTES))
+            if format_ is TGA:  # Any table of small numbers may start so.
+                file.seek(-len(TGA_FOOTER), os.SEEK_END)
+                return file.read() == TGA_FOOTER
+            return format_ is not None
     except OSError as error:
         if isinstance(error, PermissionError) or os.path.islink(path):
             return False
