@@ -1,5 +1,7 @@
 """Which files are taken for pictures."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -45,3 +47,17 @@ def test_tga_under_another_name_needs_its_footer(tmp_path):
     assert looks_like_picture(tmp_path / "texture")
     assert not looks_like_picture(tmp_path / "table.bin")
     assert claims_to_be_picture("OLD.TGA")
+
+
+def test_videos_and_the_like_are_counted_without_being_opened(index, tmp_path, monkeypatch):
+    def noting(path, *arguments, **options):
+        opened.append(os.path.basename(os.fsdecode(path)))
+        return open(path, *arguments, **options)
+
+    opened, others = [], ["MOV", "mp4", "flac", "zip", "iso", "docx"]
+    for extension in (*others, "dat"):
+        (tmp_path / f"a.{extension}").write_bytes(encoded(scene(), "JPEG"))
+    monkeypatch.setattr("lookalike.images.reading.open", noting, raising=False)
+    report = index.add(tmp_path, descriptors="cld")
+    assert (report.added, report.skipped, opened) == (1, [], ["a.dat"])
+    assert report.other_files == {extension.lower(): 1 for extension in others}

@@ -126,6 +126,19 @@ FORMATS = (
     TGA,
 )
 
+_OTHER_KINDS = {
+    "video": "3g2 3gp asf avi braw divx flv insv lrv m2t m2ts m2v m4v mkv mod mov mp4 mpeg mpg mts"
+    " mxf ogv qt r3d rm rmvb tod ts vob webm wmv",
+    "audio": "aac ac3 aif aiff amr ape au caf flac m4a m4b m4p mid midi mka mp2 mp3 oga ogg opus"
+    " wav wma wv",
+    "archive": "7z apk bz2 cab cbr cbz deb gz jar lz lz4 lzma msi pkg rar rpm tar tbz2 tgz txz xz"
+    " zip zst",
+    "disk image": "dmg img iso ova qcow2 sparseimage vdi vhd vhdx vmdk wim",
+    "document": "doc docm docx epub key numbers odg odp ods odt one pages pdf pps ppsx ppt pptm"
+    " pptx pst rtf vsdx xls xlsb xlsm xlsx",
+}
+_OTHER_EXTENSIONS = {extension for kind in _OTHER_KINDS.values() for extension in kind.split()}
+
 _SIGNATURES = [(re.compile(format_.signature, re.DOTALL), format_) for format_ in FORMATS]
 _BY_EXTENSION = {extension: format_ for format_ in FORMATS for extension in format_.extensions}
 
@@ -139,6 +152,11 @@ def claims_to_be_picture(name: str | bytes) -> bool:
     """Whether a file's extension promises a picture. Sound and data files are called .raw too."""
     extension = extension_of(name)
     return extension in _BY_EXTENSION and extension != "raw"
+
+
+def claims_to_be_other(name: str | bytes) -> bool:
+    """Whether a file's extension says video, audio, archive, disk image or office document."""
+    return extension_of(name) in _OTHER_EXTENSIONS
 
 
 def extension_of(name: str | bytes) -> str:

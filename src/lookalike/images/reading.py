@@ -15,7 +15,7 @@ from PIL import Image
 from lookalike.common.paths import PathLike, reason_for
 from lookalike.errors import ImageError, UsageError
 from lookalike.images.decode import Facts, Picture, decode, fitted, from_pillow
-from lookalike.images.formats import HEAD_BYTES, TGA, TGA_FOOTER, sniff
+from lookalike.images.formats import HEAD_BYTES, TGA, TGA_FOOTER, claims_to_be_other, sniff
 from lookalike.images.limits import check_size
 from lookalike.sources.files import content_hash, open_file
 
@@ -103,6 +103,8 @@ def drained[Source](source: Source) -> Source | bytes:
 
 def looks_like_picture(path: str | bytes) -> bool:
     """Whether a file whose name promises no picture holds one. Only a few bytes are read."""
+    if claims_to_be_other(path):  # Opening it would make a sync client download all of it.
+        return False
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
             return False
