@@ -296,6 +296,7 @@ def test_premultiplied_jxl_is_not_darkened(data):
     assert difference(load_image(samples[marked[0]]), over_white) < 1
 
 
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 def test_jxl_is_not_turned_again_by_its_metadata():
     packet = b'<a tiff:Orientation="6"/>'
     for metadata in {"exif": oriented(6)}, {"xmp": packet}, {"exif": b"II*\0junk"}:

@@ -22,11 +22,16 @@ def with_jpeg_preview(*tags):
     tags = [*tags, (271, "s", 0, "OLYMPUS"), (272, "s", 0, "Model")]
     pattern = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
     with tifffile.TiffWriter(stream) as file:
-        layout = {"shape": (320, 480, 3), "dtype": "u1", "rowsperstrip": 320, "compression": "jpeg"}
-        file.write(
-            iter([preview]), **layout, subfiletype=1, subifds=1, extratags=tags, datetime=SHOT
-        )
+        small = np.zeros((320, 480, 3), np.uint8)
+        file.write(small, rowsperstrip=320, subfiletype=1, subifds=1, extratags=tags, datetime=SHOT)
         file.write(np.zeros((640, 960), np.uint16), photometric="cfa", extratags=pattern)
+    stream.seek(0)
+    with tifffile.TiffFile(stream) as file:  # It cannot write JPEG itself.
+        page = file.pages.first
+        page.tags["Compression"].overwrite(7)
+        page.tags["StripByteCounts"].overwrite(len(preview))
+        stream.seek(page.dataoffsets[0])
+        stream.write(preview)
     return stream.getvalue()
 
 

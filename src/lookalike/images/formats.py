@@ -52,9 +52,10 @@ RAW = Format(
 TGA = Format(
     "tga",
     ("tga",),
-    rb".(\0[\x02\x03\x0a\x0b]\0{4}|\x01[\x01\x02\x09\x0a].{4})[\0\x0f\x10\x18\x20]"  # Kind and palette,
-    rb".{4}(?!\0\0)..(?!\0\0)..[\x01\x08\x10\x18\x20]"  # origin, size and depth,
-    rb"[\0\x01\x08\x10\x11\x18\x20\x21\x28\x30\x31\x38]",  # direction and bits of alpha.
+    # The kind of picture and its palette; origin, size and depth; direction and bits of alpha.
+    rb".(\0[\x02\x03\x0a\x0b]\0{4}|\x01[\x01\x02\x09\x0a].{4})[\0\x0f\x10\x18\x20]"
+    rb".{4}(?!\0\0)..(?!\0\0)..[\x01\x08\x10\x18\x20]"
+    rb"[\0\x01\x08\x10\x11\x18\x20\x21\x28\x30\x31\x38]",
     "TGA",
     "PIL.TgaImagePlugin",
 )
