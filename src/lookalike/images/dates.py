@@ -21,6 +21,7 @@ _BEST_FIRST = (
     "xmp:CreateDate",
     "Creation Time",
 )
+_INFO_WITH_DATES = {*_BEST_FIRST, "xmp", "XML:com.adobe.xmp", "Raw profile type xmp", "photoshop"}
 _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "exif": "http://ns.adobe.com/exif/1.0/",
@@ -42,6 +43,8 @@ def date_taken(image: Image.Image) -> datetime | None:
             stamp = exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal]
             year, month, day, hour, minute, second = map(int, re.findall(r"\d+", stamp)[:6])
             return datetime(year, month, day, hour, minute, second)
+        if _INFO_WITH_DATES.isdisjoint(image.info):
+            return None
     return _best(_in_exif(image), _in_xmp(image.info), _in_iptc(image), _in_text(image.info))
 
 
