@@ -1,14 +1,12 @@
 """`evaluate`: index a folder, rank it for every query, and measure the rankings."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import platformdirs
-import xxhash
 from numpy.typing import NDArray
 
 from lookalike.common.options import whole_number
@@ -17,6 +15,7 @@ from lookalike.common.progress import Progress, ProgressCallback, silent
 from lookalike.common.threads import map_batches, worker_count
 from lookalike.errors import UsageError
 from lookalike.evaluation import trec as trec_files
+from lookalike.evaluation.cache import described
 from lookalike.evaluation.files import RUN
 from lookalike.evaluation.measures import interpolated_precisions, measure_query
 from lookalike.evaluation.pictures import Numbers, Pictures
@@ -26,7 +25,6 @@ from lookalike.evaluation.results import LEADERS, Evaluation, Scores
 from lookalike.evaluation.truth import Question, Truth
 from lookalike.images.decode import WORKING_SIZE
 from lookalike.index import Index
-from lookalike.indexing.report import Skipped
 from lookalike.search.methods import DEFAULT_METHOD, Method, Threshold, parse_method
 
 _BATCH_QUERIES = 25
@@ -81,44 +79,18 @@ def evaluate(
     read_truth, source = truth_reader(truth), truth_file(truth)
     runs = None if trec is None else trec_files.TrecFolder(trec, list(parsed), source)
 
-    with _own_index(root, size) as index:
-        pictures = _refresh(index, root, parsed.values(), workers, progress)
+    needs = {name: method.descriptors for name, method in parsed.items()}
+    with described(root, size, needs, workers, progress) as (pictures, indexes):
         ground_truth = read_truth(pictures)
         if runs:
             runs.write_qrels(pictures, ground_truth)
-        scorer = _Scorer(index, pictures, ground_truth, k, trec_depth if runs else 0)
         scores = {
-            name: scorer.score(name, method, runs.paths[name] if runs else None, workers, progress)
+            name: _Scorer(*indexes[name], ground_truth, k, trec_depth if runs else 0).score(
+                name, method, runs.paths[name] if runs else None, workers, progress
+            )
             for name, method in parsed.items()
         }
     return Evaluation(pictures, ground_truth, k, scores)
-
-
-@contextmanager
-def _own_index(folder: str, working_size: int) -> Iterator[Index]:
-    """The index that is kept for evaluating a folder at one working size."""
-    home = platformdirs.user_cache_path("lookalike", appauthor=False) / "evaluation"
-    name = xxhash.xxh3_64_hexdigest(os.fsencode(f"{working_size} {folder}"))
-    with Index(home / name) as index:
-        with index.editor() as editor:
-            editor.remember("working_size", working_size)
-        yield index
-
-
-def _refresh(
-    index: Index, folder: str, methods: Iterable[Method], workers: int, progress: ProgressCallback
-) -> Pictures:
-    keys = [descriptor.key for method in methods for descriptor in method.descriptors]
-    report = index.add(folder, descriptors=keys, workers=workers, progress=progress)
-    skipped = [*report.skipped, *(Skipped(kept.path, kept.reason) for kept in report.kept)]
-    # An index keeps what is out of reach, but figures must not depend on an earlier run.
-    if away := {Path(each.path) for each in skipped}:
-        paths = (Path(entry.path) for entry in index.entries())
-        index.remove(*(path for path in paths if not away.isdisjoint([path, *path.parents])))
-    pictures = Pictures(folder, index.entries(), skipped)
-    if not pictures:
-        raise UsageError(f"there is no readable picture in {folder}: check the path")
-    return pictures
 
 
 class _Answer(NamedTuple):
