@@ -126,10 +126,10 @@ def test_earlier_results_are_replaced_but_not_as_ground_truth(evaluate, tmp_path
     assert "is the ground truth" in result.stderr
 
 
-def test_matplotlib_is_loaded_only_for_a_report(photos):
+def test_matplotlib_and_lxml_are_loaded_only_for_a_report(photos):
     code = (
         "import sys; from lookalike.cli.app import run;"
-        "assert run(sys.argv[1:]) == 0; assert 'matplotlib' not in sys.modules"
+        "assert run(sys.argv[1:]) == 0; assert not {'matplotlib', 'lxml'} & sys.modules.keys()"
     )
     arguments = ["evaluate", photos, "--truth", "folders", "-m", "cld"]
     subprocess.run([sys.executable, "-c", code, *arguments], check=True, capture_output=True)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from lookalike.common.text import printable
 from lookalike.evaluation.measures import RECALL_LEVELS
-from lookalike.evaluation.results import Evaluation
+from lookalike.evaluation.scores import Scoreboard
 from lookalike.evaluation.tables import SET_MEASURES
 
 MOST_CLASSES = 30
@@ -22,7 +22,7 @@ _MARKERS = "os^Dv"
 _LONGEST_LABEL = 24
 
 
-def precision_recall(evaluation: Evaluation) -> bytes:
+def precision_recall(evaluation: Scoreboard) -> bytes:
     """Each method's interpolated precision-recall curve."""
     figure = Figure((9, 3.8), layout="constrained")
     axes = figure.subplots()
@@ -35,7 +35,7 @@ def precision_recall(evaluation: Evaluation) -> bytes:
     return _svg(figure, axes)
 
 
-def class_bars(evaluation: Evaluation) -> bytes:
+def class_bars(evaluation: Scoreboard) -> bytes:
     """Precision, recall and F-measure of the first `MOST_CLASSES` classes, a bar a method."""
     classes = dict(list(evaluation.truth.classes.items())[:MOST_CLASSES])
     figure = Figure((9, 6.5), layout="constrained")
@@ -54,7 +54,7 @@ def class_bars(evaluation: Evaluation) -> bytes:
     return _svg(figure, panels[0])
 
 
-def _methods(evaluation: Evaluation) -> Iterator[tuple[int, str, str]]:
+def _methods(evaluation: Scoreboard) -> Iterator[tuple[int, str, str]]:
     for number, method in enumerate(evaluation.scores):
         yield number, method, _COLORS[number % len(_COLORS)]
 

@@ -13,9 +13,9 @@ from lxml.html.builder import E
 from lookalike import __version__
 from lookalike.common.paths import PathLike
 from lookalike.common.text import printable
-from lookalike.evaluation import plots
 from lookalike.evaluation.files import REPORT
-from lookalike.evaluation.results import Evaluation
+from lookalike.evaluation.plots import MOST_CLASSES, class_bars, precision_recall
+from lookalike.evaluation.scores import Scoreboard
 from lookalike.evaluation.tables import Table, class_table, overview, query_table, summary_tables
 from lookalike.figures import thumbnail
 
@@ -31,7 +31,7 @@ _PROTOCOL = (
 
 
 def save_report(
-    path: PathLike, title: str, sections: Mapping[str, Evaluation], lead: Table | None = None
+    path: PathLike, title: str, sections: Mapping[str, Scoreboard], lead: Table | None = None
 ) -> None:
     """Write a page with a section for each evaluation, after the table `lead`."""
     head = E.head(
@@ -50,7 +50,7 @@ def save_report(
         file.write(tostring(page, doctype="<!DOCTYPE html>", encoding="unicode"))
 
 
-def _section(heading: str, evaluation: Evaluation) -> Iterator[HtmlElement]:
+def _section(heading: str, evaluation: Scoreboard) -> Iterator[HtmlElement]:
     pictures = evaluation.pictures
     yield E.h2(heading or printable(os.path.basename(pictures.folder)))
     yield E.p(printable(overview(evaluation)))
@@ -58,10 +58,10 @@ def _section(heading: str, evaluation: Evaluation) -> Iterator[HtmlElement]:
         yield E.p(f"Files left out because they could not be read: {len(pictures.skipped):,}.")
     for table in summary_tables(evaluation):
         yield from _table(table)
-    yield from _plot("Precision against recall", plots.precision_recall(evaluation))
-    is_cut = len(evaluation.truth.classes) > plots.MOST_CLASSES
-    title = f"Result sets by class{f': the first {plots.MOST_CLASSES}' if is_cut else ''}"
-    yield from _plot(title, plots.class_bars(evaluation))
+    yield from _plot("Precision against recall", precision_recall(evaluation))
+    is_cut = len(evaluation.truth.classes) > MOST_CLASSES
+    title = f"Result sets by class{f': the first {MOST_CLASSES}' if is_cut else ''}"
+    yield from _plot(title, class_bars(evaluation))
     yield from _table(class_table(evaluation))
     yield from _table(query_table(evaluation), "with-total")
     yield E.h3("Best and worst queries, with their first hits")
@@ -85,7 +85,7 @@ def _plot(title: str, svg: bytes) -> Iterator[HtmlElement]:
     yield E.img({"class": "plot"}, src=_data_url("image/svg+xml", svg), alt=title)
 
 
-def _extremes(evaluation: Evaluation, method: str) -> Iterator[HtmlElement]:
+def _extremes(evaluation: Scoreboard, method: str) -> Iterator[HtmlElement]:
     measures = evaluation.scores[method].measures
     order = np.lexsort((-measures["map"], measures["anmrr"])).tolist()
     count = min(_EXTREMES, -(-len(order) // 2))
@@ -103,7 +103,7 @@ def _extremes(evaluation: Evaluation, method: str) -> Iterator[HtmlElement]:
             yield E.div({"class": "hits"}, _tile(evaluation, query, "query"), *hits)
 
 
-def _tile(evaluation: Evaluation, number: int, role: str) -> HtmlElement:
+def _tile(evaluation: Scoreboard, number: int, role: str) -> HtmlElement:
     name, jpeg = printable(evaluation.pictures.names[number]), io.BytesIO()
     thumbnail(evaluation.pictures.entries[number].path, _THUMBNAIL_SIDE).save(jpeg, "JPEG")
     picture = E.img(src=_data_url("image/jpeg", jpeg.getvalue()), alt=f"{role}: {name}")

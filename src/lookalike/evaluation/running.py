@@ -14,14 +14,15 @@ from lookalike.common.paths import PathLike, real_path
 from lookalike.common.progress import Progress, ProgressCallback, silent
 from lookalike.common.threads import map_batches, worker_count
 from lookalike.errors import UsageError
-from lookalike.evaluation import trec as trec_files
 from lookalike.evaluation.cache import described
 from lookalike.evaluation.files import RUN
 from lookalike.evaluation.measures import interpolated_precisions, measure_query
 from lookalike.evaluation.pictures import Numbers, Pictures
 from lookalike.evaluation.ranking import Ranker
 from lookalike.evaluation.reading import TruthSource, truth_file, truth_reader
-from lookalike.evaluation.results import LEADERS, Evaluation, Scores
+from lookalike.evaluation.results import Evaluation
+from lookalike.evaluation.scores import LEADERS, Scores
+from lookalike.evaluation.trec import DEPTH, TrecFolder, identifiers, run_lines
 from lookalike.evaluation.truth import Question, Truth
 from lookalike.images.decode import WORKING_SIZE
 from lookalike.index import Index
@@ -39,7 +40,7 @@ def evaluate(
     k: int = 20,
     working_size: int | None = None,
     trec: PathLike | None = None,
-    trec_depth: int = trec_files.DEPTH,
+    trec_depth: int = DEPTH,
     workers: int | None = None,
     progress: ProgressCallback | None = None,
 ) -> Evaluation:
@@ -77,7 +78,7 @@ def evaluate(
     if not os.path.isdir(root):
         raise UsageError(f"there is no folder {root}: check the path")
     read_truth, source = truth_reader(truth), truth_file(truth)
-    runs = None if trec is None else trec_files.TrecFolder(trec, list(parsed), source)
+    runs = None if trec is None else TrecFolder(trec, list(parsed), source)
 
     needs = {name: method.descriptors for name, method in parsed.items()}
     with described(root, size, needs, workers, progress) as (pictures, indexes):
@@ -121,7 +122,7 @@ class _Scorer:
             for start in range(0, len(questions), _BATCH_QUERIES)
         )
         results = map_batches(lambda batch: self._answer(method, batch), batches, workers)
-        ids = trec_files.identifiers(self._pictures) if run else []
+        ids = identifiers(self._pictures) if run else []
         answers: list[_Answer] = []
         with closing(results), ExitStack() as stack:
             file = stack.enter_context(RUN.writing(run, text=True)) if run else None
@@ -129,7 +130,7 @@ class _Scorer:
                 for question, answer in zip(batch, answered, strict=True):
                     if file:
                         top = answer.top[: self._depth]
-                        file.write(trec_files.run_lines(name, ids, question.picture, top))
+                        file.write(run_lines(name, ids, question.picture, top))
                     answers.append(answer._replace(top=answer.top[:LEADERS].copy()))
                 progress(Progress(f"Ranking by {name}", len(answers), len(questions)))
         queries = [question.picture for question in questions]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lookalike.evaluation.bootstrap import Estimate
 from lookalike.evaluation.measures import relevance_rank
-from lookalike.evaluation.results import Evaluation
+from lookalike.evaluation.scores import Scoreboard
 
 SET_MEASURES = {"precision": "Precision", "recall": "Recall", "f_measure": "F-measure"}
 
@@ -17,7 +17,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
-def overview(evaluation: Evaluation) -> str:
+def overview(evaluation: Scoreboard) -> str:
     """What was evaluated, on one line."""
     truth, pictures = evaluation.truth, len(evaluation.pictures)
     counts = (
@@ -31,13 +31,13 @@ def overview(evaluation: Evaluation) -> str:
     return f"{counts} Without a relevant partner: {len(truth.lonely):,}, such as {first}."
 
 
-def summary_tables(evaluation: Evaluation) -> list[Table]:
+def summary_tables(evaluation: Scoreboard) -> list[Table]:
     """The rankings, the result sets, and with several methods their differences."""
     tables = [_rankings(evaluation), _result_sets(evaluation)]
     return [*tables, _differences(evaluation)] if len(evaluation.scores) > 1 else tables
 
 
-def class_table(evaluation: Evaluation) -> Table:
+def class_table(evaluation: Scoreboard) -> Table:
     """Each class under each method."""
     columns = {"anmrr": "ANMRR", "map": "mAP", **SET_MEASURES}
     rows = evaluation.rows("class")
@@ -53,7 +53,7 @@ def class_table(evaluation: Evaluation) -> Table:
     )
 
 
-def query_table(evaluation: Evaluation) -> Table:
+def query_table(evaluation: Scoreboard) -> Table:
     """Each query's NG, K and NMRR, with the means below."""
     truth, names = evaluation.truth, evaluation.pictures.names
     columns = [scores.measures["anmrr"] for scores in evaluation.scores.values()]
@@ -72,7 +72,7 @@ def with_interval(estimate: Estimate, sign: str = "") -> str:
     return f"{value} [{low}, {high}]"
 
 
-def _rankings(evaluation: Evaluation) -> Table:
+def _rankings(evaluation: Scoreboard) -> Table:
     return Table(
         "Rankings, with 95% intervals. Lower is better for ANMRR, and higher for the others",
         ["Method", "ANMRR", "ANMRR (K+1)", "mAP", f"P@{evaluation.k}"],
@@ -89,7 +89,7 @@ def _rankings(evaluation: Evaluation) -> Table:
     )
 
 
-def _result_sets(evaluation: Evaluation) -> Table:
+def _result_sets(evaluation: Scoreboard) -> Table:
     rows = evaluation.rows()
     has_thresholds = any("rejected" in row for row in rows)
     shares = {"rejected": "Rejected", "time_saved": "Time saved"} if has_thresholds else {}
@@ -104,7 +104,7 @@ def _result_sets(evaluation: Evaluation) -> Table:
     )
 
 
-def _differences(evaluation: Evaluation) -> Table:
+def _differences(evaluation: Scoreboard) -> Table:
     first, *others = evaluation.scores
     columns = {"anmrr": "ANMRR", "map": "mAP", "f_measure": "F-measure"}
     return Table(
