@@ -1,15 +1,18 @@
 """Ground truths, as people write them."""
 
 import contextlib
+import csv
+import io
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import lookalike
 from lookalike import FormatError, UsageError
 from lookalike.evaluation.pictures import Pictures
-from lookalike.evaluation.reading import truth_reader
+from lookalike.evaluation.reading import TruthReader
 from lookalike.evaluation.trec import identifiers
 
 NAMES = ["cats/a.jpg", "cats/café.jpg", "cats/my cat.jpg", "dogs/a.jpg", "dogs/b.png", "x.jpg"]
@@ -31,7 +34,7 @@ def relevant_sets(source, names=NAMES):
     pictures = pictures_named(names)
     return {
         pictures.names[query]: [pictures.names[n] for n in pictures.others(members, query)]
-        for query, _, members, _ in truth_reader(source)(pictures).questions
+        for query, _, members, _ in TruthReader(source).read(pictures).questions
     }
 
 
@@ -82,6 +85,7 @@ def test_a_mistyped_rule_lists_the_choices():
         "My pets,\n,\n" + CLEAN.replace("\n", ",,\n") + ",,\n\n",
         CLEAN.partition("\n")[2],
         CLEAN.partition("\n")[2].replace(",", ";").replace(";cat", ";cat, small"),
+        CLEAN.replace(",", ";").replace("label", "label;size, in pixels"),
         CLEAN.replace("image,label", "File Name,CLASS"),
         "\n".join(f"7,{row.split(',')[1]},{row.split(',')[0]}" for row in CLEAN.split()),
         CLEAN + CLEAN + "# The end\nx.jpg,\ncats/my cat.jpg\n",
@@ -177,3 +181,35 @@ def test_any_file_gives_a_truth_or_one_of_our_errors(read, pieces, start, file_n
 def test_a_huge_cell_is_one_of_our_errors(read):
     with pytest.raises(FormatError, match="line 6"):
         read(CLEAN + '"' + "x" * 200_000)
+
+
+LABELS = st.text("ab ,;|\t'\"", max_size=5).map(lambda text: " ".join(f"x{text}x".split()))
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(LABELS, min_size=2, max_size=2, unique=True),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.booleans(),
+)
+def test_what_the_csv_module_writes_is_never_misread(read, labels, delimiter, quoting, is_headed):
+    rows = [["My pets; 2026, May"], [], ["Image", "Label"]] if is_headed else []
+    rows += [[name, labels[name.startswith("dogs")]] for name in PAIRS]
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows(rows)
+    # Only without headings can a label's own marks leave the delimiter in doubt.
+    with contextlib.nullcontext() if is_headed else contextlib.suppress(FormatError):
+        assert read(text.getvalue()) == PAIRS
+
+
+def test_a_wrong_name_is_refused_before_indexing(photos, private_home, tmp_path):
+    (tmp_path / "truth.csv").write_text("city/0.jpg,a\ngone.jpg,a\n")
+    with pytest.raises(FormatError, match=r"line 2: 'gone\.jpg'"):
+        lookalike.evaluate(photos, tmp_path / "truth.csv")
+    assert not list(private_home.iterdir())
+
+
+def test_a_file_beside_a_picture_makes_no_name_ambiguous(photos):
+    (photos / "city/0.txt").write_text("A caption")
+    assert lookalike.evaluate(photos, {"city/0": 1, "city/1": 1}, "cld").rows()[0]["queries"] == 2

@@ -31,7 +31,27 @@ def evaluate(
     methods: Annotated[
         list[str] | None,
         typer.Option(
-            "--method", "-m", metavar="M", help="As for search. Repeatable. By default, combined."
+            "--method",
+            "-m",
+            metavar="M",
+            help="As for search, or a file of your own results. Repeatable. By default, combined.",
+        ),
+    ] = None,
+    runs: Annotated[
+        list[str] | None,
+        typer.Option("--run", metavar="FILE", help="Also measure this TREC run. Repeatable."),
+    ] = None,
+    vectors: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILE", help="Also measure each matrix in this .npz file. Repeatable."
+        ),
+    ] = None,
+    metric: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="For vectors: cosine (the default), dot, l2 or l1. Or write FILE:metric=l2.",
         ),
     ] = None,
     k: Annotated[
@@ -64,16 +84,18 @@ def evaluate(
     from lookalike import evaluation
     from lookalike.evaluation import files, tables
     from lookalike.evaluation.reading import truth_file
-    from lookalike.search.methods import DEFAULT_METHOD
 
     for path, kind in ((csv, files.CSV), (report, files.REPORT)):
         if path is not None:
-            files.check_output(path, kind, truth_file(truth))
+            files.check_output(path, kind, {"the ground truth": truth_file(truth)})
     with progress_shown() as progress:
         results = evaluation.evaluate(
             folder,
             truth,
-            methods or DEFAULT_METHOD,
+            methods or None,
+            runs=runs or (),
+            vectors=vectors or (),
+            metric=metric,
             k=k,
             working_size=working_size,
             trec=trec,
@@ -82,7 +104,8 @@ def evaluate(
             progress=progress,
         )
     _say_skipped(results)
-    say(tables.overview(results))
+    for line in (tables.overview(results), *tables.notes(results)):
+        say(line)
     if trec is not None and trec_depth < len(results.pictures) - 1:
         say(f"The runs stop at rank {trec_depth:,}, which lowers their mAP: see --trec-depth.")
     if csv is not None:
@@ -111,7 +134,7 @@ def papers(
     from lookalike.evaluation import files, repeat_papers, tables
 
     if report is not None:
-        files.check_output(report, files.REPORT)
+        files.REPORT.check(report)
     with progress_shown() as progress:
         experiments = repeat_papers(folder, groups, workers=workers, progress=progress)
     _say_skipped(experiments.whole_classes)

@@ -11,8 +11,8 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import platformdirs
 import xxhash
@@ -31,7 +31,8 @@ _LOCK_NAME = "evaluating.lock"
 _NAME = re.compile(r"[0-9a-f]{16}(-[0-9a-f]{16})*")
 
 
-class Described(NamedTuple):
+@dataclass(frozen=True)
+class Described:
     """An index that is up to date, with its pictures."""
 
     index: Index

@@ -2,10 +2,11 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -20,6 +21,7 @@ MOST_CLASSES = 30
 _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555")
 _MARKERS = "os^Dv"
 _LONGEST_LABEL = 24
+_LEGEND_WIDTH = 90  # In letters.
 
 
 def precision_recall(evaluation: Scoreboard) -> bytes:
@@ -29,10 +31,10 @@ def precision_recall(evaluation: Scoreboard) -> bytes:
     for number, method, color in _methods(evaluation):
         marker = _MARKERS[number % len(_MARKERS)]
         curve = evaluation.scores[method].curve
-        axes.plot(RECALL_LEVELS, curve, marker=marker, color=color, label=method, clip_on=False)
+        axes.plot(RECALL_LEVELS, curve, marker=marker, color=color, clip_on=False)
     axes.set(xlabel="Recall", xlim=(0, 1))
     _dress(axes, "Precision")
-    return _svg(figure, axes)
+    return _svg(figure, evaluation, list(axes.lines))
 
 
 def class_bars(evaluation: Scoreboard) -> bytes:
@@ -45,13 +47,13 @@ def class_bars(evaluation: Scoreboard) -> bytes:
         for number, method, color in _methods(evaluation):
             values = evaluation.scores[method].measures[measure]
             means = [values[queries].mean() for queries in classes.values()]
-            axes.bar(places - 0.4 + (number + 0.5) * width, means, width, color=color, label=method)
+            axes.bar(places - 0.4 + (number + 0.5) * width, means, width, color=color)
         _dress(axes, title)
     labels = [printable(label)[-_LONGEST_LABEL:] for label in classes]
     panels[-1].set_xticks(
         places, labels, rotation=35, ha="right", rotation_mode="anchor", parse_math=False
     )
-    return _svg(figure, panels[0])
+    return _svg(figure, evaluation, [bars[0] for bars in panels[0].containers])
 
 
 def _methods(evaluation: Scoreboard) -> Iterator[tuple[int, str, str]]:
@@ -65,9 +67,15 @@ def _dress(axes: Axes, title: str) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _svg(figure: Figure, legend_from: Axes) -> bytes:
-    handles, labels = legend_from.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside upper center", ncols=4, frameon=False)
+def _svg(figure: Figure, evaluation: Scoreboard, handles: Sequence[Artist]) -> bytes:
+    # A file's name may start with an underscore or hold dollar signs, which mean things here.
+    labels = [printable(method) for method in evaluation.scores]
+    columns = max(1, min(4, _LEGEND_WIDTH // max(map(len, labels))))
+    legend = figure.legend(
+        handles, labels, loc="outside upper center", ncols=columns, frameon=False
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
     stream = io.BytesIO()
     # Text stays text, so the browser's fonts draw what Matplotlib's lack.
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), warnings.catch_warnings():

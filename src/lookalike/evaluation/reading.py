@@ -1,13 +1,15 @@
 """From what the user gives as the ground truth to a `Truth`."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from lookalike.common.paths import PathLike, real_path
 from lookalike.errors import FormatError, UsageError
+from lookalike.evaluation.files import blaming
 from lookalike.evaluation.labels import read_labels
-from lookalike.evaluation.pictures import Pictures
+from lookalike.evaluation.names import Names
+from lookalike.evaluation.pictures import Numbers, Pictures
 from lookalike.evaluation.trec import is_qrels, read_qrels
 from lookalike.evaluation.truth import RULES, Truth
 
@@ -34,40 +36,47 @@ def truth_file(source: TruthSource) -> Path | None:
     return path
 
 
-def truth_reader(source: TruthSource) -> Callable[[Pictures], Truth]:
-    """Check all that can be checked before indexing, and return the step that remains."""
-    path = truth_file(source)
-    name = "labels" if isinstance(source, Mapping) else os.path.basename(source)
-    text = "" if path is None else _read_text(path)
+class TruthReader:
+    """A ground truth whose file has been read, but whose names are not yet pictures."""
 
-    def read(pictures: Pictures) -> Truth:
-        if path is not None:
-            truth = parse_truth(name, text, pictures)
-        elif isinstance(source, Mapping):
-            labels = {
-                pictures.number_of(str(picture)): "" if label is None else str(label)
-                for picture, label in source.items()
-            }
-            truth = Truth.of_labels(name, pictures, labels)
+    def __init__(self, source: TruthSource) -> None:
+        self.path = truth_file(source)
+        self._source = source
+        self._name = "labels" if isinstance(source, Mapping) else os.path.basename(source)
+        self._text = "" if self.path is None else _read_text(self.path)
+        self._is_qrels = self.path is not None and is_qrels(self._name, self._text)
+
+    def check(self, files: Names) -> None:
+        """Refuse what is wrong whichever of these files turn out to be pictures."""
+        (self._sets if self._is_qrels else self._labels)(files)
+
+    def read(self, pictures: Pictures) -> Truth:
+        """The ground truth for these pictures."""
+        name = self._name
+        if self._is_qrels:
+            sets = self._sets(pictures).items()
+            truth = Truth.of_sets(name, pictures, ((n, pictures.names[n], s) for n, s in sets))
         else:
-            labels = dict(enumerate(map(RULES[name], pictures.names)))
-            truth = Truth.of_labels(name, pictures, labels)
+            truth = Truth.of_labels(name, pictures, self._labels(pictures))
         if not truth.questions:
             need = _NEEDS.get(name, "two pictures with one label, or a relevant one for a query")
             raise FormatError(f"{name} makes no query of {pictures.folder}: it needs {need}")
         return truth
 
-    return read
+    def _sets(self, pictures: Names) -> dict[int, Numbers]:
+        with blaming(self._name):
+            return read_qrels(self._text, pictures)
 
-
-def parse_truth(name: str, text: str, pictures: Pictures) -> Truth:
-    """The ground truth in the text of a file with this name."""
-    try:
-        if is_qrels(name, text):
-            return Truth.of_sets(name, pictures, read_qrels(text, pictures))
-        return Truth.of_labels(name, pictures, read_labels(text, pictures))
-    except FormatError as error:
-        raise FormatError(f"{name}, {error}") from None
+    def _labels(self, pictures: Names) -> dict[int, str]:
+        if isinstance(self._source, Mapping):
+            return {
+                pictures.number_of(str(picture)): "" if label is None else str(label)
+                for picture, label in self._source.items()
+            }
+        if self.path is None:
+            return dict(enumerate(map(RULES[self._name], pictures.names)))
+        with blaming(self._name):
+            return read_labels(self._text, pictures)
 
 
 def _read_text(path: Path) -> str:

@@ -16,7 +16,14 @@ from lookalike.common.text import printable
 from lookalike.evaluation.files import REPORT
 from lookalike.evaluation.plots import MOST_CLASSES, class_bars, precision_recall
 from lookalike.evaluation.scores import Scoreboard
-from lookalike.evaluation.tables import Table, class_table, overview, query_table, summary_tables
+from lookalike.evaluation.tables import (
+    Table,
+    class_table,
+    notes,
+    overview,
+    query_table,
+    summary_tables,
+)
 from lookalike.figures import thumbnail
 
 _EXTREMES = 3
@@ -54,6 +61,7 @@ def _section(heading: str, evaluation: Scoreboard) -> Iterator[HtmlElement]:
     pictures = evaluation.pictures
     yield E.h2(heading or printable(os.path.basename(pictures.folder)))
     yield E.p(printable(overview(evaluation)))
+    yield from (E.p(printable(note)) for note in notes(evaluation))
     if pictures.skipped:
         yield E.p(f"Files left out because they could not be read: {len(pictures.skipped):,}.")
     for table in summary_tables(evaluation):

@@ -1,5 +1,6 @@
 """What an evaluation found: by method, by class and by query."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -32,7 +33,11 @@ class Scores:
     """The mean interpolated precision at recall 0, 0.1 and so on to 1."""
     leaders: list[Numbers]
     time_saved: float | None
-    """None unless the method has thresholds."""
+    """None unless the method is one of ours with thresholds."""
+    gaps: Mapping[str, int]
+    """For the user's own results: how many queries or pictures they lack, by JSON key."""
+    notes: Sequence[str]
+    """What the reader of the figures should know about those results."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,6 +94,7 @@ class Scoreboard:
                 for (first, second), gaps in self._differences.items()
                 if first == method
             }
+            document["notes"] = list(scores.notes)
             document["per_class"] = self._class_rows(method)
             if per_query:
                 document["per_query"] = self._query_rows(method)
@@ -122,8 +128,9 @@ class Scoreboard:
         row: Row = {measure: mean.value for measure, mean in means.items()}
         if saved is not None:
             row["time_saved"] = saved
-        row["result_set"] = f"first {self.k}" if saved is None else "accepted"
+        row["result_set"] = "accepted" if "rejected" in means else f"first {self.k}"
         row |= {"queries": len(self.truth.questions), "pictures": len(self.pictures)}
+        row |= self.scores[method].gaps
         for measure, mean in means.items():
             row |= {f"{measure}_low": mean.low, f"{measure}_high": mean.high}
         return [row]

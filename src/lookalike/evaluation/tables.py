@@ -31,6 +31,12 @@ def overview(evaluation: Scoreboard) -> str:
     return f"{counts} Without a relevant partner: {len(truth.lonely):,}, such as {first}."
 
 
+def notes(evaluation: Scoreboard) -> list[str]:
+    """What the user's own results lack, or hold to no purpose."""
+    scores = evaluation.scores
+    return [f"{method}: {note}" for method in scores for note in scores[method].notes]
+
+
 def summary_tables(evaluation: Scoreboard) -> list[Table]:
     """The rankings, the result sets, and with several methods their differences."""
     tables = [_rankings(evaluation), _result_sets(evaluation)]

@@ -3,11 +3,12 @@
 White space parts their fields, so names are percent-encoded, as in a URL.
 """
 
+import io
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -15,12 +16,16 @@ import numpy as np
 
 from lookalike.common.paths import PathLike, real_path
 from lookalike.errors import FormatError, UsageError
-from lookalike.evaluation.files import QRELS, RUN, check_output
+from lookalike.evaluation.files import QRELS, RUN, Inputs, check_output
+from lookalike.evaluation.names import Names
 from lookalike.evaluation.pictures import Numbers, Pictures
 from lookalike.evaluation.truth import Truth
 
 DEPTH = 1000
 """TREC's custom for the length of a query's run."""
+
+OUR_TAG = "lookalike:"
+"""Starts the last field of our own runs. The method follows."""
 
 _QRELS_NAME = "lookalike.qrels"
 _JUDGEMENT = re.compile(r"(\S+)\s+(?:Q?[0-9.]+)\s+(\S+)\s+([-+]?[0-9]+(?:\.[0-9]+)?)")
@@ -30,20 +35,15 @@ def is_qrels(file_name: str, text: str) -> bool:
     """Whether a ground truth file holds qrels, and not a table of labels."""
     if file_name.lower().endswith(".csv"):
         return False
-    _, first = next(_lines(text), (0, ""))
+    _, first = next(numbered(io.StringIO(text)), (0, ""))
     return "qrel" in file_name.lower() or _JUDGEMENT.fullmatch(first) is not None
 
 
-def read_qrels(text: str, pictures: Pictures) -> list[tuple[int, str, Numbers]]:
-    """Each query's number, its name as its class, and the pictures with a grade above 0."""
-
-    @cache
-    def number_of(word: str) -> int:
-        decoded = unquote(word, errors="surrogateescape")
-        return pictures.number_of(decoded if pictures.matches(decoded) else word)
-
+def read_qrels(text: str, pictures: Names) -> dict[int, Numbers]:
+    """For each query, the pictures with a grade above 0."""
+    number_of = cache(partial(number_of_word, pictures))
     judged: defaultdict[int, dict[int, bool]] = defaultdict(dict)
-    for number, line in _lines(text):
+    for number, line in numbered(io.StringIO(text)):
         try:
             if not (fields := _JUDGEMENT.fullmatch(line)):
                 raise FormatError(
@@ -55,24 +55,30 @@ def read_qrels(text: str, pictures: Pictures) -> list[tuple[int, str, Numbers]]:
                 raise FormatError(f"{fields[2]!r} is judged both ways for {fields[1]!r}: keep one")
         except FormatError as error:
             raise FormatError(f"line {number}: {error}") from None
-    return [
-        (query, pictures.names[query], np.array([n for n in grades if grades[n]], np.intp))
+    return {
+        query: np.array([number for number in grades if grades[number]], np.intp)
         for query, grades in judged.items()
-    ]
+    }
+
+
+def number_of_word(pictures: Names, word: str) -> int:
+    """The picture that a field stands for, whether it is percent-encoded or not."""
+    decoded = unquote(word, errors="surrogateescape")
+    return pictures.number_of(decoded if pictures.matches(decoded) else word)
 
 
 class TrecFolder:
     """The folder for one evaluation's run files, and for the qrels that go with them."""
 
-    def __init__(self, path: PathLike, methods: Sequence[str], truth: Path | None) -> None:
+    def __init__(self, path: PathLike, methods: Sequence[str], inputs: Inputs) -> None:
         folder = Path(os.fsdecode(real_path(path)))
         self._qrels = folder / _QRELS_NAME
         self.paths = {method: folder / f"{quote(method, safe='+=')}.run" for method in methods}
         """Each method's run file."""
         if os.path.isdir(folder):
-            check_output(self._qrels, QRELS, truth)
+            check_output(self._qrels, QRELS, inputs)
             for run in self.paths.values():
-                check_output(run, RUN, truth)
+                check_output(run, RUN, inputs)
         elif os.path.exists(folder):
             raise UsageError(f"{folder} is a file: give a folder for the TREC files")
 
@@ -93,13 +99,14 @@ def identifiers(pictures: Pictures) -> list[str]:
 
 def run_lines(method: str, ids: Sequence[str], query: int, ranking: Numbers) -> str:
     """One query's run. Scores count down, because trec_eval would put ties in its own order."""
-    start, end, count = f"{ids[query]} Q0", f"lookalike:{''.join(method.split())}", len(ranking)
+    start, end, count = f"{ids[query]} Q0", f"{OUR_TAG}{''.join(method.split())}", len(ranking)
     return "".join(
         f"{start} {ids[number]} {rank} {count + 1 - rank} {end}\n"
         for rank, number in enumerate(ranking.tolist(), 1)
     )
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    lines = enumerate((line.strip().strip("\ufeff\x1a") for line in text.split("\n")), 1)
-    return ((number, line) for number, line in lines if line and not line.startswith("#"))
+def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """The lines that are neither empty nor a comment, each with its number."""
+    stripped = enumerate((line.strip().strip("\ufeff\x1a") for line in lines), 1)
+    return ((number, line) for number, line in stripped if line and not line.startswith("#"))
