@@ -145,7 +145,7 @@ def _complaint(line: str) -> str:
         return f"{fields[4]!r:.60} is not a score: write a number such as 0.5"
     return (
         f"{line!r:.200} is not a hit: write QUERY Q0 PICTURE RANK SCORE TAG,"
-        " with a whole number as the rank and %20 for a space in a name"
+        " with a whole number as the rank, one word as the tag, and %20 for a space in a name"
     )
 
 
