@@ -18,7 +18,7 @@ from benchmarks.measuring import pictures, print_table, race
 from benchmarks.refreshing import make_library
 from lookalike.indexing import cluster, folders
 from lookalike.indexing.executor import batches
-from lookalike.indexing.worker import describe_file
+from lookalike.indexing.worker import described, read_file
 
 
 def build(folder, **options):
@@ -59,19 +59,17 @@ def workers_against_threads(copies, rounds):
 class InstantWorkers:
     """Answers at once, with pickled batches of real descriptors under random content hashes."""
 
-    def describe(self, database, plan, recipe):
+    def describe(self, database, jobs, recipe):
         paths = pictures("wang")[: cluster._BATCH_FILES]
-        samples = [describe_file(os.fsencode(path), recipe, None) for path in paths]
-        answers = [self._answer(samples[: len(jobs)]) for jobs in self._batches(plan)]
+        samples = list(described((read_file(os.fsencode(p), recipe, None) for p in paths), recipe))
+        all_batches = partial(batches, jobs, recipe, 1, cluster._BATCH_FILES, cluster._BATCH_BYTES)
+        answers = [self._answer(samples[: len(batch)]) for batch in all_batches()]
         self.start = time.perf_counter()
-        for jobs, answer in zip(self._batches(plan), answers, strict=True):
-            yield jobs, pickle.loads(answer)
+        for batch, answer in zip(all_batches(), answers, strict=True):
+            yield batch, pickle.loads(answer)
 
     def _answer(self, rows):
         return pickle.dumps([row._replace(content_hash=os.urandom(16)) for row in rows])
-
-    def _batches(self, plan):
-        return batches(plan, 1, cluster._BATCH_FILES, cluster._BATCH_BYTES)
 
 
 def writer_alone(files, rounds):

@@ -5,7 +5,6 @@ from functools import partial
 
 import lookalike
 from benchmarks.measuring import DATA, on_each, pictures, pillow_decode, print_table, race
-from lookalike.search.methods import method_names
 
 
 def main():
@@ -14,7 +13,10 @@ def main():
         index.add(DATA / "wang")
         ways = {
             f"`{method}`": partial(index.search, method=method)
-            for method in ["combined:rerank=off", *method_names()]
+            for method in [
+                "combined:rerank=off",
+                *(m.name for m in index.methods() if {*m.needs} <= {*index.info().descriptors}),
+            ]
         }
         ways["Two colours"] = lambda _: index.search_colors({"#cc0000": 0.3, "navy": 0.2})
         ways["Sketch"] = index.search_sketch

@@ -1,5 +1,6 @@
 """Fixtures for all tests. None of them touches the user's own index or cache."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import lookalike
+from lookalike.descriptors import REGISTRY
 from tests.support import DATA, require, save_scene
 
 settings.register_profile(
@@ -76,6 +78,35 @@ def index():
     """An empty index: the one that the command uses by default in this test."""
     with lookalike.Index() as opened:
         yield opened
+
+
+@pytest.fixture
+def mount():
+    """Mounts a small file system, or a folder, for the length of a block. Few users may."""
+
+    @contextlib.contextmanager
+    def mount(path, source=None, size="4m"):
+        path.mkdir(exist_ok=True, parents=True)
+        kind = ["--bind", source] if source else ["-t", "tmpfs", "-o", f"size={size}", "tmpfs"]
+        if subprocess.run(["mount", *kind, path], capture_output=True).returncode:
+            pytest.skip("this user cannot mount a file system")
+        try:
+            yield path
+        finally:
+            subprocess.run(["umount", "--lazy", path], check=True)
+
+    return mount
+
+
+@pytest.fixture
+def register(monkeypatch):
+    """Makes descriptors known for the length of a test."""
+
+    def register(kind):
+        monkeypatch.setitem(REGISTRY, kind.name, kind)
+        return lookalike.register_descriptor(kind)
+
+    return register
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from lookalike.demo.scenes import draw_scene
+from lookalike.descriptors import REGISTRY
+from lookalike.search.methods import known_methods
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("LOOKALIKE_TEST_DATA", ROOT.parent / "shared/data")).resolve()
@@ -17,6 +19,15 @@ def require(condition, reason):
     """Skip a test whose data or tool is missing. In CI, fail it."""
     if not condition:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def default_methods():
+    """The names of the methods that a default index serves."""
+    return [
+        method.name
+        for method in known_methods()
+        if all(REGISTRY[name].is_default for name in method.needs)
+    ]
 
 
 def save_scene(path, scene="sunset", number=0, **options):

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from lookalike.common.arrays import frozen
-from lookalike.search.terms import parse_term
+from lookalike.search.methods import parse_method
 
 LABELS = np.arange(1000) // 100
 
 
 def distances(described, method, step=1):
     """From every `step`th picture to all."""
-    term = parse_term(method)
+    (term,) = parse_method(method).terms
     records = np.concatenate([value.records for value in described(term.descriptor.key).values()])
     vectors, rows = frozen(term.metric.vectors(term.descriptor, records)), frozen(np.arange(1000))
     return np.array(
@@ -66,4 +66,4 @@ def test_the_whole_picture_has_a_more_telling_texture_than_its_corner(described)
 )
 def test_typical_is_the_median_between_unrelated_pictures(described, method):
     median = np.median(distances(described, method, step=20)[LABELS[::20, None] != LABELS])
-    assert parse_term(method).typical == pytest.approx(median, rel=0.25)
+    assert parse_method(method).typical == pytest.approx(median, rel=0.25)

@@ -45,8 +45,6 @@ def install(tmp_path, monkeypatch):
     """Write the plug-in's file and load it, as `importlib.reload` would."""
 
     def forget():
-        methods._parse_method.cache_clear()
-        stored_descriptor.cache_clear()
 
     def install(source, file_name=None):
         path = tmp_path / "mine.py"

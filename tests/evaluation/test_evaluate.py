@@ -9,8 +9,7 @@ import pytest
 import pytrec_eval
 
 import lookalike
-from lookalike.search.methods import method_names
-from tests.support import save_scene
+from tests.support import default_methods, save_scene
 
 
 def read_run(path):
@@ -32,7 +31,7 @@ def with_copies(photos):
 
 
 def test_rankings_are_those_of_search(with_copies, index, tmp_path):
-    methods = [*method_names(), "frcfe:form=printed", "cld+ehd:weight=2"]
+    methods = [*default_methods(), "frcfe:form=printed", "cld+ehd:weight=2"]
     lookalike.evaluate(with_copies, "folders", methods, trec=tmp_path / "trec", workers=2)
     index.add(with_copies)
     runs = {unquote(path.stem): read_run(path) for path in (tmp_path / "trec").glob("*.run")}

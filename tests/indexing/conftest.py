@@ -1,6 +1,3 @@
-import contextlib
-import subprocess
-
 import pytest
 
 from lookalike.indexing import worker
@@ -24,21 +21,3 @@ def spy(monkeypatch):
         return calls
 
     return spy
-
-
-@pytest.fixture
-def drive():
-    """Mounts a small file system for the length of a block. Few users are allowed to."""
-
-    @contextlib.contextmanager
-    def drive(path, size="4m"):
-        path.mkdir(exist_ok=True)
-        mount = ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", path]
-        if subprocess.run(mount, capture_output=True).returncode:
-            pytest.skip("this user cannot mount a file system")
-        try:
-            yield path
-        finally:
-            subprocess.run(["umount", "--lazy", path], check=True)
-
-    return drive

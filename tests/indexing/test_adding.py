@@ -185,7 +185,7 @@ def test_exclude(index, photos, glob, left, monkeypatch):
     assert index.add(photos, descriptors=FEW, exclude=glob.format(photos=photos)).added == left
 
 
-def test_excludes_are_remembered_and_replaced(indexed, photos):
+def test_excludes_are_remembered_and_cleared(indexed, photos):
     assert counts(indexed.add(photos, exclude="city")) == {"removed": 4, "unchanged": 12}
     assert counts(indexed.add(photos)) == {"unchanged": 12}
     assert counts(indexed.add(photos.parent)) == {"unchanged": 12}

@@ -10,7 +10,7 @@ import lookalike
 from lookalike.descriptors import REGISTRY
 from lookalike.errors import UsageError
 from lookalike.images.decode import LOADER_VERSION
-from lookalike.indexing import executor, folders, recipe
+from lookalike.indexing import folders, plan, recipe, worker
 from lookalike.indexing.report import Kept
 from tests.images.making import scene
 from tests.indexing.permissions import with_modes
@@ -104,15 +104,15 @@ def test_drive_unplugged_during_a_run(indexed, photos, tmp_path):
     assert counts(indexed.add(photos)) == {"added": 2, "unchanged": 16}
 
 
-def test_emptied_mount_point_loses_nothing(index, photos, drive):
-    with drive(photos / "usb") as usb:
+def test_emptied_mount_point_loses_nothing(index, photos, mount):
+    with mount(photos / "usb") as usb:
         save_scene(usb / "trip/a.jpg", number=9)
         assert index.add(photos, descriptors=FEW).added == 17
     assert index.add(photos).kept == [Kept(str(usb), "it is suddenly empty", 1)]
     (usb / "NOT_MOUNTED").touch()
     for _ in range(2):
         assert index.add(photos).kept == [Kept(str(usb), "its drive is not mounted", 1)]
-    with drive(usb):
+    with mount(usb):
         save_scene(usb / "b.jpg", number=8)
         assert counts(index.add(photos)) == {"added": 1, "removed": 1, "unchanged": 16}
 
@@ -153,7 +153,11 @@ def test_relocated_root_describes_nothing(indexed, photos, tmp_path, spy):
 
 
 def computed(calls):
-    return [[descriptor.key for descriptor in descriptors] for _, _, descriptors in calls]
+    return [
+        [descriptor.key for descriptor in descriptors]
+        for (batch,) in calls
+        for _, _, descriptors, _ in batch
+    ]
 
 
 def test_further_descriptor_is_computed_alone_and_remembered(indexed, photos, spy):
@@ -188,11 +192,11 @@ def test_new_descriptor_version_replaces_only_its_own_values(indexed, photos, mo
     before = stored()
     old, edges = sorted(before)
     for step in (1, 2):
-        monkeypatch.setattr(REGISTRY["cld"], "version", old[1] + step)
+        monkeypatch.setattr(REGISTRY["cld"], "version", 1 + step)
         described = spy("_describe")
         indexed.add(photos)
         assert computed(described) == [["cld"]] * 16
-        assert stored() == {old: 1, edges: 17, ("cld", old[1] + step): 16}
+        assert stored() == {old: 1, edges: 17, ("cld", str(1 + step)): 16}
     entry = indexed.entry(photos / "city/0.jpg")
     assert indexed.descriptions(entry)["cld"] == lookalike.describe(entry.path, "cld")
 
@@ -200,8 +204,9 @@ def test_new_descriptor_version_replaces_only_its_own_values(indexed, photos, mo
 def test_new_loader_describes_again_and_retries_bad_files(indexed, photos, monkeypatch, spy):
     (photos / "bad.jpg").touch()
     indexed.add(photos)
-    for module in (executor, folders, recipe):
+    for module in (folders, plan, recipe, worker):
         monkeypatch.setattr(module, "LOADER_VERSION", LOADER_VERSION + 1)
+    monkeypatch.setattr(worker, "_SAME_PIXELS_SINCE", {})
     described, opened = spy("_describe"), spy("open_file")
     assert counts(indexed.add(photos)) == {"updated": 16}
     assert counts(indexed.add(photos)) == {"unchanged": 16}

@@ -165,8 +165,8 @@ def test_files_that_cannot_grow(index, tmp_path, room, frequent_commits):
     assert state(index) == expected
 
 
-def test_full_disk(photos, tmp_path, drive):
-    with drive(tmp_path / "disk") as disk:
+def test_full_disk(photos, tmp_path, mount):
+    with mount(tmp_path / "disk") as disk:
         with lookalike.Index(disk / "index") as index:
             index.add(photos / "city", descriptors=FEW)
         with pytest.raises(OSError, match="No space"):
@@ -215,8 +215,31 @@ def test_writers_that_start_together_take_turns(index, photos):
 def test_second_writer_waits_and_then_says_why(indexed, photos, monkeypatch):
     monkeypatch.setattr(database, "_WAIT_SECONDS", 1)
     stages = []
-    with indexed.editor(), lookalike.Index() as second:
+    with indexed._database.sole_run(), lookalike.Index() as second:
         with pytest.raises(StoreError, match="another run is writing"):
             second.add(photos, progress=lambda progress: stages.append(progress.stage))
         assert len(second) == 16
     assert set(stages) == {"Waiting for another run"}
+
+
+def test_other_work_goes_through_while_a_run_is_under_way(indexed, photos, frequent_commits):
+    indexed.add_images([("sku", photos / "city/0.jpg"), ("gone", photos / "city/1.jpg")])
+    (photos / "city").rename(photos / "town")
+    fill(photos / "many", 40)
+    a, b, seen = photos / "forest/0.jpg", photos / "forest/1.jpg", []
+
+    def meanwhile(progress):
+        if progress.stage == "Describing" and not seen:
+            with lookalike.Index() as other:
+                other.mark_extra(a, kept=b)
+                other.add_images([("sku", photos / "desert/0.jpg")], descriptors="csd")
+                other.remove("gone")
+                seen.extend(other.search("sku", 1, "cld"))
+
+    assert counts(indexed.add(photos, progress=meanwhile)) == {
+        "added": 40,
+        "moved": 4,
+        "unchanged": 12,
+    }
+    assert [hit.path for hit in seen] == [str(photos / "desert/0.jpg")]
+    assert (indexed.extra_copies(), "gone" in indexed) == ([str(a)], False)

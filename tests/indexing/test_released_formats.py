@@ -1,12 +1,21 @@
 """An index that a release wrote keeps opening, whole. The fixtures are never made again."""
 
 import json
+import re
 import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import lookalike
+from lookalike.store.database import CATALOGUE_NAME
+from tests.indexing.permissions import with_modes
+from tests.indexing.support import counts
 from tests.support import ROOT
 
 
@@ -42,3 +51,73 @@ def test_the_users_decisions_hold(released):
     index.add(folder / "photos")
     assert index.duplicates(strictness="exact") == []
     assert [Path(path).name for path in index.extra_copies()] == ["sunset-1.jpg"]
+
+
+@pytest.fixture
+def old(tmp_path):
+    """A copy of the oldest index that nothing has opened."""
+    return Path(shutil.copytree(ROOT / "tests/fixtures/format-1/index", tmp_path / "old"))
+
+
+def sql(folder, query):
+    with closing(sqlite3.connect(folder / CATALOGUE_NAME)) as connection, connection:
+        return connection.execute(query).fetchall()
+
+
+def test_a_migrated_index_has_the_schema_of_a_new_one(old, index, photos):
+    def schema(folder):
+        return sorted(
+            re.sub(r"\s", "", row[0] or "") for row in sql(folder, "SELECT sql FROM sqlite_master")
+        )
+
+    lookalike.Index(old).close()
+    index.add(photos / "city")
+    assert schema(old) == schema(index.path)
+    assert sql(old, "PRAGMA user_version") == sql(index.path, "PRAGMA user_version") == [(2,)]
+
+
+def test_nothing_is_described_again(released, spy):
+    folder, index = released
+    described = spy("_describe")
+    assert counts(index.add(folder / "photos")) == {"unchanged": 4}
+    assert [each.lacking for (batch,) in described for each in batch if each.lacking] == []
+
+
+def test_imported_entries_stay_imported(old):
+    sql(old, f"UPDATE pictures SET recipe = {2**62} WHERE id = 4")
+    with lookalike.Index(old) as index:
+        assert [entry.path for entry in index if entry.is_imported] == ["named"]
+
+
+KILLED_MIGRATION = """
+import itertools, os, signal, sys, lookalike
+from lookalike.store import migrations
+
+def step(connection, real=migrations._STEPS[1]):
+    connection.execute("PRAGMA cache_size = 1")  # So that pages reach the disk.
+    yield from itertools.islice(real(connection), int(sys.argv[2]))
+    os.kill(os.getpid(), signal.SIGKILL)
+
+migrations._STEPS[1] = step
+lookalike.Index(sys.argv[1])
+"""
+
+
+def test_a_kill_during_the_migration_loses_nothing(old):
+    tables = ("entries", "pictures", "descriptions", "descriptors", "not_duplicates", "extra_marks")
+    before = [sql(old, f"SELECT * FROM {table}") for table in tables]
+    for statements in (4, 9, 30, 99):
+        done = subprocess.run([sys.executable, "-c", KILLED_MIGRATION, old, str(statements)])
+        assert done.returncode == -signal.SIGKILL
+        assert [sql(old, f"SELECT * FROM {table}") for table in tables] == before
+    with lookalike.Index(old) as index:
+        assert (len(index), len(index.marked_extras())) == (5, 1)
+
+
+def test_an_old_index_that_is_read_only_is_searched_and_untouched(old):
+    before = (old / CATALOGUE_NAME).read_bytes()
+    with with_modes(0o500, old, *old.iterdir()), lookalike.Index(old) as index:
+        assert "sunset" in index.search("named", 1)[0].path
+        with pytest.raises(lookalike.StoreError, match="upgraded"):
+            index.remove("named")
+    assert (old / CATALOGUE_NAME).read_bytes() == before

@@ -10,10 +10,10 @@ from PIL import Image
 
 import lookalike
 from lookalike.descriptors import REGISTRY
-from lookalike.search.methods import method_names, parse_method
-from tests.support import save_scene
+from lookalike.search.methods import parse_method
+from tests.support import default_methods, save_scene
 
-METHODS = [*method_names(), "combined:rerank=off", "frcfe:form=printed", "cld+ehd:weight=2"]
+METHODS = [*default_methods(), "combined:rerank=off", "frcfe:form=printed", "cld+ehd:weight=2"]
 
 
 def listed(hits):
@@ -182,7 +182,7 @@ def test_a_bad_method_is_explained(method, message):
 
 
 WORDS = [
-    *method_names(),
+    *default_methods(),
     *":+= .-",
     "weight",
     "bins",

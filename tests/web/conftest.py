@@ -4,6 +4,7 @@ import shutil
 import socket
 import threading
 from contextlib import ExitStack, contextmanager
+from urllib.parse import quote
 
 import pytest
 import uvicorn
@@ -73,8 +74,9 @@ def browser():
 def page(browser, index):
     """A signed-in page. The test fails on a console error, or a request to another host."""
     with running(index) as address, browser.new_context(base_url=address) as context:
-        context.request.get("/", params={"token": TOKEN})
         page = context.new_page()
+        page.goto(f"/?token={quote(TOKEN)}", wait_until="networkidle")
+        page.goto("about:blank")
         page.faults = faults = []
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))

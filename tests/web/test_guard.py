@@ -19,16 +19,22 @@ def test_every_route_needs_the_token(connect, authorization):
             assert response.status_code == 401, path
 
 
-def test_the_address_leaves_a_strict_cookie_and_no_token(connect):
+def test_the_address_leaves_keys_and_neither_cookie_nor_token(filled, connect):
     client = connect()
     del client.headers["Authorization"]
-    client.get("/", params={"token": "wrong"})
-    assert client.get("/api/info").status_code == 401
+    assert str(client.get("/", params={"token": "wrong"}).url) == "http://localhost/"
     page = client.get("/", params={"token": TOKEN})
-    assert str(page.url) == "http://localhost/"
-    assert {"HttpOnly", "SameSite=strict"} <= set(page.history[0].headers["set-cookie"].split("; "))
     assert "default-src 'none'" in page.headers["content-security-policy"]
-    assert client.get("/api/info").status_code == 200
+    assert not client.cookies
+    assert client.get("/api/info").status_code == 401
+    page_key, picture_key = page.url.params["keys"].split(".")
+    assert client.get("/api/info", headers={"Authorization": f"Bearer {page_key}"}).is_success
+    assert client.get("/api/pictures/1/thumbnail", params={"key": picture_key}).is_success
+    for address in ("/api/info", "/api/pictures", "/api/pictures/1"):
+        assert client.get(address, params={"key": picture_key}).status_code == 401
+    assert client.get("/api/pictures/1/thumbnail", params={"key": ""}).status_code == 401
+    later = connect().get("/api/info", headers={"Authorization": f"Bearer {page_key}"})
+    assert later.status_code == 401
 
 
 @pytest.mark.parametrize(

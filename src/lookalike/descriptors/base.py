@@ -96,8 +96,9 @@ class Descriptor(Options, ABC):
         return self if model == self.model else replace(self, model=model)
 
     def source_files(self) -> list[Path]:
-        """The code that decides its values."""
-        return [Path(inspect.getfile(type(self).extract))]
+        """The files of the code that decides its values."""
+        classes = (kind for kind in type(self).mro() if issubclass(kind, Descriptor))
+        return [source_file(part) for part in (type(self).extract, *classes)]
 
     @abstractmethod
     def to_fields(self, record: Any) -> dict[str, Any]:
@@ -236,6 +237,14 @@ class Description:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.descriptor.key} {self.to_dict()}>"
+
+
+def source_file(code: Any) -> Path:
+    """Where a function or a class was written. For one typed at a prompt, no file is there."""
+    try:
+        return Path(inspect.getfile(inspect.unwrap(code)))
+    except TypeError, OSError:
+        return Path("<no file>")
 
 
 def scanlines(pixels: Pixels) -> NDArray[np.uint8]:

@@ -13,7 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from lookalike.common.arrays import Distances, Rows, Vectors, frozen
 from lookalike.common.options import unknown, whole_number
-from lookalike.descriptors.base import Descriptor, Fields, Metric, Model, Pixels, Records
+from lookalike.descriptors.base import (
+    Descriptor,
+    Fields,
+    Metric,
+    Model,
+    Pixels,
+    Records,
+    source_file,
+)
 from lookalike.errors import FormatError, UsageError
 from lookalike.kernels import rounding_kernel
 from lookalike.nearest.embedding import Embedding
@@ -70,9 +78,8 @@ class _VectorDescriptor(Descriptor):
         return [vector.tobytes() for vector in vectors]
 
     def source_files(self) -> list[Path]:
-        function = inspect.unwrap(type(self).function)
-        module = inspect.getmodule(function) or inspect.getmodule(type(function))
-        return [Path(file)] if (file := getattr(module, "__file__", None)) else []
+        function = type(self).function
+        return [source_file(function if inspect.isroutine(function) else type(function))]
 
     def to_fields(self, record: Any) -> dict[str, Any]:
         return {"Vector": record["vector"].tolist()}

@@ -1,6 +1,5 @@
 """Tell whether the code that describes pictures has changed, without running any of it."""
 
-import inspect
 import os
 from collections.abc import Iterable, Sequence
 from importlib import metadata
@@ -15,24 +14,17 @@ _FOLDERS = [_PACKAGE / name for name in ("descriptors", "images", "kernels")]
 # The decoders, and what does the arithmetic.
 _LIBRARIES = (
     *("pillow", "pillow-heif", "pillow-jxl-plugin", "rawpy", "simplejpeg", "tifffile"),
-    *("imagecodecs", "numba", "numpy"),
+    *("brotli", "numba", "numpy"),
 )
 
 _THIS_PROCESS = os.urandom(16)
 _first_seen: dict[Path, bytes] = {}
 
 
-def source_files(descriptor: Descriptor) -> list[Path]:
-    """The files that define a descriptor's `extract` and its classes."""
-    kind = type(descriptor)
-    parts = [inspect.unwrap(kind.extract), *(c for c in kind.mro() if issubclass(c, Descriptor))]
-    return [_file_of(part) for part in parts]
-
-
 def is_plug_in(descriptor: Descriptor) -> bool:
     """Whether some of a descriptor's code lies outside what `of_package` covers."""
     return not all(
-        any(map(file.resolve().is_relative_to, _FOLDERS)) for file in source_files(descriptor)
+        any(map(file.resolve().is_relative_to, _FOLDERS)) for file in descriptor.source_files()
     )
 
 
@@ -44,7 +36,7 @@ def of_package() -> str:
 
 def of_plug_ins(descriptors: Sequence[Descriptor]) -> str:
     """Changes with the source files of these descriptors."""
-    files = sorted({file for descriptor in descriptors for file in source_files(descriptor)})
+    files = sorted({file for descriptor in descriptors for file in descriptor.source_files()})
     return _digest(files, loaded=[id(type(descriptor)) for descriptor in descriptors])
 
 
@@ -60,13 +52,6 @@ def _digest(files: Iterable[Path], versions: str = "", loaded: Sequence[int] = (
             # This process may still run the old code, so no other may take its values.
             digest.update(_THIS_PROCESS + repr(loaded).encode())
     return digest.hexdigest()
-
-
-def _file_of(part: type | object) -> Path:
-    try:
-        return Path(inspect.getfile(part))  # type: ignore[arg-type]
-    except TypeError, OSError:
-        return Path("<no file>")
 
 
 def _is_source(file: Path) -> bool:

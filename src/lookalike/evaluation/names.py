@@ -10,6 +10,7 @@ from typing import override
 from lookalike.common.text import folded
 from lookalike.errors import FormatError
 from lookalike.indexing.report import Skipped
+from lookalike.sources.excludes import Excluder
 from lookalike.sources.walk import walk
 
 
@@ -75,7 +76,7 @@ class Preview(Names):
 
     def __init__(self, folder: str) -> None:
         root = os.fsencode(folder)
-        listings = walk(root, b"", {}, lambda _: False)
+        listings = walk(root, b"", Excluder({}), lambda _: False)
         paths = (os.path.join(root, each.path, name) for each in listings for name in each.files)
         super().__init__(folder, map(os.fsdecode, paths))
         self._numbers: dict[str, int] = {}
