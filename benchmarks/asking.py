@@ -4,13 +4,13 @@ import csv
 import tempfile
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageColor, ImageFilter
 
 import lookalike
 from benchmarks.labelled import labelled_sets
 from benchmarks.measuring import DATA, print_table
 
-# Each flower colour by its CSS name, and as one might pick it from a colour wheel.
+# Each flower colour by its word, and as one might pick it from a colour wheel.
 FLOWER_COLORS = {
     "yellow": "#f5d520",
     "orange": "#f07818",
@@ -18,20 +18,28 @@ FLOWER_COLORS = {
     "purple": "#c040a0",
     "white": "#e8e8e0",
 }
+BUS_COLORS = {"red": "#cc0000", "yellow": "#f5d520", "blue": "#2050b0"}
+COLORED = {"flower": (range(600, 700), FLOWER_COLORS), "bus": (range(300, 400), BUS_COLORS)}
+WAYS_TO_ASK = {
+    "Word": lambda word, picked: [word],
+    "Word, 30%": lambda word, picked: {word: 0.3},
+    "Picked hex": lambda word, picked: [picked],
+    "Picked hex, 30%": lambda word, picked: {picked: 0.3},
+    "The word's CSS value": lambda word, picked: [ImageColor.getrgb(word)],
+}
 
 
-def flower_precisions(index, ask):
-    """The R-precision among Wang's flowers for each colour. `ask` makes the query of a name."""
+def color_precisions(index, thing, ask):
+    """The R-precision among Wang's flowers or buses for each colour, asked in one of the ways."""
     with (DATA / "wang-colour-groups.csv").open() as file:
         labels = {row["image"]: row["label"] for row in csv.DictReader(file)}
-    flowers = {
-        str(DATA.resolve() / f"wang/{number}.jpg"): f"{number}.jpg" for number in range(600, 700)
-    }
+    numbers, colors = COLORED[thing]
+    names = {str(DATA.resolve() / f"wang/{number}.jpg"): f"{number}.jpg" for number in numbers}
     precisions = []
-    for name in FLOWER_COLORS:
-        hits = index.search_colors(ask(name), k=None)
+    for word, picked in colors.items():
+        hits = index.search_colors(ask(word, picked), k=None)
         found = [
-            labels.get(flowers[hit.path]) == f"{name} flower" for hit in hits if hit.path in flowers
+            labels.get(names[hit.path]) == f"{word} {thing}" for hit in hits if hit.path in names
         ]
         precisions.append(np.mean(found[: sum(found)]))
     return precisions
@@ -98,17 +106,15 @@ def main():
         wang.add(DATA / "wang", descriptors="look,palette,grid")
         corel.add(DATA / "corel", descriptors="look")
 
-        ways = {
-            "Picked, no share": lambda name: [FLOWER_COLORS[name]],
-            "Picked, 30%": lambda name: {FLOWER_COLORS[name]: 0.3},
-            "CSS name, no share": lambda name: [name],
-            "CSS name, 30%": lambda name: {name: 0.3},
-        }
-        rows = [(way, flower_precisions(wang, ask)) for way, ask in ways.items()]
-        print_table(
-            ["R-precision", *FLOWER_COLORS, "Mean"],
-            [[way, *(f"{value:.2f}" for value in (*each, np.mean(each)))] for way, each in rows],
-        )
+        for thing, (_, colors) in COLORED.items():
+            rows = [(way, color_precisions(wang, thing, ask)) for way, ask in WAYS_TO_ASK.items()]
+            print_table(
+                [f"R-precision, {thing}", *colors, "Mean"],
+                [
+                    [way, *(f"{value:.2f}" for value in (*each, np.mean(each)))]
+                    for way, each in rows
+                ],
+            )
 
         ranks = sketch_ranks(wang, sets["wang"].paths)
         print_table(

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import lookalike
 from lookalike.common.arrays import frozen
 from lookalike.descriptors import parse_descriptor
+from lookalike.descriptors.color_words import color_words
 from lookalike.images.decode import Facts
 from lookalike.indexing.named import put_named
 from lookalike.nearest import pruning
@@ -86,7 +87,9 @@ def test_pruned_hits_are_the_start_of_the_full_scan(crops, method, query, k, ori
 
 
 COLOURS = st.dictionaries(
-    st.builds("#{:06x}".format, st.integers(0, 0xFFFFFF)) | st.sampled_from(["black", "white"]),
+    st.builds("#{:06x}".format, st.integers(0, 0xFFFFFF))
+    | st.sampled_from(["#000000", "#ffffff"])
+    | st.sampled_from(sorted(color_words())),
     st.floats(0.001, 0.125),
     min_size=1,
     max_size=8,
@@ -107,7 +110,8 @@ def test_the_floor_of_a_colour_search_is_never_above_its_distance(colours, seed)
     rng, probe = np.random.default_rng(seed), color_probe(colours)
     palette, metric = probe.term.descriptor, probe.term.metric
     records = np.zeros(500, palette.dtype)
-    near = rng.choice(parse_colors(colours)[0], (500, 32)) + rng.normal(0, 20, (500, 32, 3))
+    wanted = [colour.rgb for colour in parse_colors(colours)[0]]
+    near = rng.choice(wanted, (500, 32)) + rng.normal(0, 20, (500, 32, 3))
     records["colors"] = near.clip(0, 255)
     records["roots"] = rng.integers(0, 90, (500, 32)) * (
         rng.random((500, 32)) < rng.random((500, 1))

@@ -1,7 +1,9 @@
 """Search by colour: how well a picture's palette covers the wanted colours in their shares."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 from lookalike.common.arrays import Distances, Rows, Vectors, frozen
 from lookalike.descriptors._luv import GREY_BYTE
 from lookalike.descriptors.base import Descriptor, Metric, Records
+from lookalike.descriptors.color_words import RANGE_HEIGHT, RANGE_SHAPE, RANGE_WIDTH, Color, ranges
 from lookalike.descriptors.palette import (
     ROOT_RUN,
     SIZE,
@@ -24,16 +27,27 @@ from lookalike.kernels.lanes import (
     add,
     add_up,
     greater,
+    least,
     lesser,
     load,
     multiply,
     spread,
     square_root,
+    store,
     subtract,
 )
 from lookalike.kernels.prefetch import prefetch_row
 
 MOST_COLORS = 8
+
+type Ranges = NDArray[np.uint8]
+
+# A query has a row a colour: twelve numbers for an ellipsoid, the factor on its coverage, and
+# the number of a word, or -1. Words come first, so that a word's row is also that of its range.
+_FACTOR, _WORD = 12, 13
+
+_A_BYTE_SQUARED = np.float32(255.0**-2)
+_BLOCK = 64  # Pictures that a scan takes at a time. A much shorter loop is not vectorised.
 
 # The half-axes of a colour's ellipsoid, in lightness, chroma and hue.
 _GREY_REACH, _REACH_BY_CHROMA = np.array([26, 9.5, 7.5]), np.array([0.3, 0.04, 0.45])
@@ -52,34 +66,39 @@ _GENEROSITY = 1.0001  # On the floor's weights: far more than the error of float
 class CoverageMetric(PaletteMetric):
     """How far a picture is from holding given colours in given shares: 0 if it does, 1 if none.
 
-    A colour covers the pixels within an ellipsoid around it. That is long in the direction in
-    which shade and sunlight move a surface's colour.
+    An exact colour covers the pixels within an ellipsoid around it. That is long in the direction
+    in which shade and sunlight move a surface's colour. A word covers those within its range.
     """
 
-    def wish(self, colors: NDArray[np.uint8], shares: NDArray[np.float64]) -> Vectors:
-        """The query for sRGB colours and their shares."""
+    def wish(self, colors: Sequence[Color], shares: NDArray[np.float64]) -> Vectors:
+        """The query for colours and their shares."""
+        order = sorted(range(len(colors)), key=lambda i: colors[i].word is None)
+        colors, shares = [colors[i] for i in order], shares[order]
         ideal = np.zeros(1, Palette().dtype)
-        ideal["colors"][0, : len(colors)] = colors
+        ideal["colors"][0, : len(colors)] = [color.rgb for color in colors]
         ideal["roots"][0, : len(colors)] = np.ceil(255 * np.sqrt(shares))
         vector = frozen(self.vectors(Palette(), ideal)[0])
         centres = vector.reshape(4, SIZE)[:3, : len(colors)].T
-        query = np.zeros((len(colors), 13), np.float32)
-        for row, centre in zip(query, centres, strict=True):
-            axes = _ellipsoid(*(centre - [0, GREY_BYTE, GREY_BYTE]) / 2) / 2
-            row[:12] = np.column_stack([axes, -axes @ centre]).ravel()
+        query = np.zeros((len(colors), _WORD + 1), np.float32)
+        for row, color, centre in zip(query, colors, centres, strict=True):
+            row[_WORD] = -1 if color.word is None else color.word
+            if color.word is None:
+                axes = _ellipsoid(*(centre - [0, GREY_BYTE, GREY_BYTE]) / 2) / 2
+                row[:_FACTOR] = np.column_stack([axes, -axes @ centre]).ravel()
         # Colours that are alike cover each other's pixels, so each asks for what the ideal has.
-        _aim_at(query, vector)
+        _aim_at(query, ranges(_words(query)), vector)
         return frozen(query)
 
     def measure(
         self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows
     ) -> Distances:
         distances = np.empty(len(rows))
-        _coverage_scan(query, vectors, rows, distances)
+        _coverage_scan(query, ranges(_words(query)), vectors, rows, distances)
         return distances
 
     def floor(self, query: Vectors) -> tuple[Metric, Vectors]:
-        return _CoverageFloor(), frozen(_floor_table(query))
+        ceilings = np.array([_ceilings(word) for word in _words(query)], np.float32)
+        return _CoverageFloor(), frozen(_floor_table(query, ceilings.reshape(-1, _NO_CELL)))
 
     def typical(self, descriptor: Descriptor) -> float:
         return 1.0
@@ -110,6 +129,20 @@ class _CoverageFloor(PaletteMetric):
         return distances
 
 
+def _words(query: Floats) -> tuple[int, ...]:
+    return tuple(int(word) for word in query[:, _WORD].tolist() if word >= 0)
+
+
+@cache
+def _ceilings(word: int) -> Floats:
+    """A word's greatest weight in each of the floor's cells, which hold whole cells of a range."""
+    roots: NDArray[Any] = ranges((word,)).reshape(RANGE_SHAPE)
+    for axis, run in enumerate([_CELL_HEIGHT // RANGE_HEIGHT, *[_CELL_WIDTH // RANGE_WIDTH] * 2]):
+        lined_up = roots.swapaxes(0, axis)
+        roots = np.max([lined_up[i::run] for i in range(run)], axis=0).swapaxes(0, axis)
+    return np.square(roots.ravel().astype(np.float32) / np.float32(255))
+
+
 def _ellipsoid(lightness: float, u: float, v: float) -> NDArray[np.float64]:
     """Maps a difference in L*u*v* to coordinates in which the ellipsoid is the unit ball."""
     chroma = math.hypot(u, v)
@@ -121,26 +154,87 @@ def _ellipsoid(lightness: float, u: float, v: float) -> NDArray[np.float64]:
 
 
 @rounding_kernel
-def _aim_at(query: Floats, ideal: Vectors) -> None:
-    for color in range(len(query)):
-        query[color, 12] = 1 / _coverage(query, color, ideal)[0]
+def _aim_at(query: Floats, words: Ranges, ideal: Vectors) -> None:
+    for word in range(len(words)):
+        coverage = 0.0
+        for i in range(SIZE):
+            coverage += (words[word, _range_cell(ideal, i)] / 255 * ideal[ROOT_RUN + i]) ** 2
+        query[word, _FACTOR] = 1 / coverage
+    for color in range(len(words), len(query)):
+        query[color, _FACTOR] = 1 / _coverage(query, color, ideal)[0]
 
 
 @rounding_kernel
-def _coverage_scan(query: Floats, vectors: Vectors, rows: Rows, out: Distances) -> None:
-    one = np.float32(1)
-    for position in range(len(rows)):
-        prefetch_row(vectors, rows, position + 8, 4 * SIZE)
-        vector = vectors[rows[position]]
-        total = np.float32(0)
+def _coverage_scan(
+    query: Floats, words: Ranges, vectors: Vectors, rows: Rows, out: Distances
+) -> None:
+    """Each step has a loop of its own over a block, so that all but the look-ups vectorise."""
+    cells, fits = np.empty(_BLOCK * SIZE, np.uint32), np.empty(_BLOCK * SIZE, np.uint8)
+    roots, parts = np.empty(_BLOCK * SIZE, np.uint8), np.empty(_BLOCK * SIZE, np.float32)
+    coverages, bests = np.zeros(_BLOCK, np.float32), np.zeros(_BLOCK, np.float32)
+    totals, fours = np.empty(_BLOCK, np.float32), fits.view(np.uint32)
+    for start in range(0, len(rows), _BLOCK):
+        count = min(_BLOCK, len(rows) - start)
+        for n in range(count):
+            prefetch_row(vectors, rows, start + n + _BLOCK, 4 * SIZE)
+            if len(words):
+                vector = vectors[np.uint64(rows[start + n])]
+                for i in range(SIZE):
+                    cells[np.uint64(n * SIZE + i)] = _range_cell(vector, i)
+                store(roots, n * SIZE, load(vector, ROOT_RUN, SIZE))
+        for n in range(_BLOCK):
+            totals[n] = 0
         for color in range(len(query)):
-            coverage, best = _coverage(query, color, vector)
-            ratio = max(coverage * query[color, 12], np.float32(1e-12))
-            # No amount of a near miss makes up for the colour itself.
-            lack = one - np.float32(math.sqrt(min(ratio, best)))
-            excess = np.float32(_EXCESS) * max(one - one / ratio, np.float32(0))
-            total += lack * lack + excess * excess * best
-        out[position] = math.sqrt(total / len(query))
+            if color < len(words):
+                _look_up(words[color], cells, count * SIZE // 4, fours)
+                for i in range(count * SIZE):
+                    both = np.float32(np.int32(fits[i] * roots[i]))
+                    parts[i] = both * both
+                for n in range(count):
+                    lanes = load(fits, n * SIZE, SIZE)
+                    best = np.float32(255 - least(subtract(spread(255, lanes), lanes)))  # Greatest.
+                    coverages[n] = add_up(0, load(parts, n * SIZE, SIZE)) * _A_BYTE_SQUARED
+                    bests[n] = best * best * _A_BYTE_SQUARED
+            else:
+                for n in range(count):
+                    vector = vectors[np.uint64(rows[start + n])]
+                    coverages[n], bests[n] = _coverage(query, color, vector)
+            factor = query[color, _FACTOR]
+            for n in range(_BLOCK):  # Whole blocks, so that every picture is rounded alike.
+                totals[n] += _cost(coverages[n] * factor, bests[n])
+        for n in range(count):
+            out[np.uint64(start + n)] = totals[n]
+    for position in range(len(out)):
+        out[position] = math.sqrt(out[position] / len(query))
+
+
+@helper
+def _look_up(table: Ranges, cells: NDArray[np.uint32], count: int, out: NDArray[np.uint32]) -> None:
+    """Four bytes to an element, since fewer stores are quicker."""
+    for n in range(count):
+        four = np.uint32(0)
+        for i in range(4):
+            four |= np.uint32(table[cells[np.uint64(4 * n + i)]]) << np.uint32(8 * i)
+        out[n] = four
+
+
+@helper
+def _cost(met: np.float32, best: np.float32) -> np.float32:
+    one, ratio = np.float32(1), max(met, np.float32(1e-12))
+    # No amount of a near miss makes up for the colour itself.
+    lack = one - np.float32(math.sqrt(min(ratio, best)))
+    excess = np.float32(_EXCESS) * max(one - one / ratio, np.float32(0))
+    return lack * lack + excess * excess * best
+
+
+@helper
+def _range_cell(vector: Vectors, i: int) -> np.uint32:
+    """Unused places get the first cell, which lies outside sRGB and so in no range."""
+    layer = np.uint32(vector[i]) // np.uint32(RANGE_HEIGHT)
+    u = np.uint32(vector[U_RUN + i]) // np.uint32(RANGE_WIDTH)
+    v = np.uint32(vector[V_RUN + i]) // np.uint32(RANGE_WIDTH)
+    cell = np.uint32((layer * np.uint32(RANGE_SHAPE[1]) + u) * np.uint32(RANGE_SHAPE[2]) + v)
+    return np.uint32(cell * np.uint32(vector[ROOT_RUN + i] > 0))
 
 
 @helper
@@ -181,7 +275,7 @@ def _weight(a: np.float32, b: np.float32, c: np.float32) -> np.float32:
 
 
 @rounding_kernel
-def _floor_table(query: Floats) -> Floats:
+def _floor_table(query: Floats, ceilings: Floats) -> Floats:
     """A column a colour: each cell's greatest weight; then its factor on coverage; then a 1."""
     table, weights = (
         np.zeros((_NO_CELL + 3, MOST_COLORS), np.float32),
@@ -193,21 +287,25 @@ def _floor_table(query: Floats) -> Floats:
     )
     for color in range(len(query)):
         m, zero = query[color], np.float32(0)
-        for cell in range(_NO_CELL):
-            a, b, c = _coordinates(
-                m,
-                np.float32(cell // _ACROSS**2 * _CELL_HEIGHT) + up,
-                np.float32(cell // _ACROSS % _ACROSS * _CELL_WIDTH) + out,
-                np.float32(cell % _ACROSS * _CELL_WIDTH) + out,
-            )
-            weights[cell] = _weight(
-                max(abs(a) - up * abs(m[0]), zero),
-                max(abs(b) - up * abs(m[4]) - out * (abs(m[5]) + abs(m[6])), zero),
-                max(abs(c) - out * (abs(m[9]) + abs(m[10])), zero),
-            )
+        if color < len(ceilings):
+            for cell in range(_NO_CELL):
+                weights[cell] = ceilings[color, cell]
+        else:
+            for cell in range(_NO_CELL):
+                a, b, c = _coordinates(
+                    m,
+                    np.float32(cell // _ACROSS**2 * _CELL_HEIGHT) + up,
+                    np.float32(cell // _ACROSS % _ACROSS * _CELL_WIDTH) + out,
+                    np.float32(cell % _ACROSS * _CELL_WIDTH) + out,
+                )
+                weights[cell] = _weight(
+                    max(abs(a) - up * abs(m[0]), zero),
+                    max(abs(b) - up * abs(m[4]) - out * (abs(m[5]) + abs(m[6])), zero),
+                    max(abs(c) - out * (abs(m[9]) + abs(m[10])), zero),
+                )
         for cell in range(_NO_CELL):
             table[cell, color] = weights[cell] * _GENEROSITY
-        table[-2, color], table[-1, color] = m[12], 1
+        table[-2, color], table[-1, color] = m[_FACTOR], 1
     return table
 
 
