@@ -119,6 +119,14 @@ def test_file_that_crashes_its_worker_is_reported(index, photos, address):
     assert state(index)[:2] == fresh_state(photos, exclude="city/1.jpg")[:2]
 
 
+def test_file_whose_workers_are_lost_is_not_condemned(index, photos, address, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(cluster.Cluster, "_outcomes", lambda *_: None)  # As when Dask gives up.
+        report = index.add(photos / "city", descriptors=FEW, cluster=address)
+    assert {file.reason for file in report.skipped} == {"its worker was lost"}
+    assert counts(index.add(photos / "city", cluster=address)) == {"added": 4}
+
+
 OTHER_VERSION = "import lookalike; lookalike.__version__ = '0.0.1'"
 NO_PACKAGE = "import sys; sys.modules['lookalike'] = None"
 

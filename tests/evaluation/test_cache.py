@@ -11,9 +11,8 @@ from importlib import metadata
 import pytest
 
 import lookalike
-from lookalike.descriptors import REGISTRY, stored_descriptor
+from lookalike.descriptors import REGISTRY
 from lookalike.evaluation import fingerprints
-from lookalike.search import methods
 from tests.support import ROOT
 
 PLUG_IN = """
@@ -44,8 +43,6 @@ def caches(private_home):
 def install(tmp_path, monkeypatch):
     """Write the plug-in's file and load it, as `importlib.reload` would."""
 
-    def forget():
-
     def install(source, file_name=None):
         path = tmp_path / "mine.py"
         path.write_text(source)
@@ -55,11 +52,9 @@ def install(tmp_path, monkeypatch):
         monkeypatch.setitem(sys.modules, "mine", module)
         exec(compile(source, module.__file__, "exec"), vars(module))
         monkeypatch.setitem(REGISTRY, "mine", module.Mine)
-        forget()
         return path
 
-    yield install
-    forget()
+    return install
 
 
 def test_another_method_keeps_the_values_of_the_first(photos):

@@ -55,7 +55,8 @@ def test_a_sheet_that_fails_leaves_the_earlier_one_whole(index, folder, tmp_path
 
 
 def test_verdicts_hold_for_imported_entries_and_for_the_files(index, folder, tmp_path):
-    assert len(groups := index.duplicates()) == 2
+    groups = index.duplicates()
+    assert len(groups) == 2
     for group in groups:
         index.mark_not_duplicates(group.paths)
     export_descriptions(index, tmp_path / "all.jsonl")

@@ -52,7 +52,7 @@ def crops(scenes, tmp_path_factory):
             if batch:
                 with index.editor() as editor:  # Pictures take the ids after the highest.
                     editor.connection.execute(
-                        "INSERT INTO pictures VALUES (?, x'', 0, 0, '', NULL, 1, 1)", (first_id,)
+                        "INSERT INTO pictures VALUES (?, x'', 0, 0, '', NULL, 1)", (first_id,)
                     )
             made = [crop(number) for number in range(360)]
             index.add_images((f"{batch}-{n}", pixels) for n, pixels in enumerate(made + made[:15]))
@@ -165,6 +165,7 @@ def test_imported_colours_outside_the_fixed_ones_are_not_lost(index, scenes):
 
 def test_scan_columns_stay_within_their_budget(index, scenes, monkeypatch):
     monkeypatch.setattr(segments, "_MOST_BYTES_A_PICTURE", 6)
+    monkeypatch.setattr(segments, "_ROOM_FOR_THE_LARGEST", 0)
     index.add_images(scenes.items())
     expected = [index.search("sea-0", 3, method) for method in METHODS]
     assert 0 < sum(path.stat().st_size for path in index.path.glob("columns/*")) < 400_000

@@ -12,6 +12,7 @@ from fastapi.testclient import TestClient
 
 from lookalike.web.access import Access
 from lookalike.web.app import create_app
+from lookalike.web.server import configured
 from tests.support import require
 
 TOKEN = "a token, with spaces"
@@ -46,8 +47,7 @@ def client(filled, connect):
 @contextmanager
 def running(index, folder=None):
     """The address of a server on a free loopback port."""
-    config = uvicorn.Config(create_app(index, Access(token=TOKEN), folder), log_level="warning")
-    server = uvicorn.Server(config)
+    server = uvicorn.Server(configured(create_app(index, Access(token=TOKEN), folder)))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         thread = threading.Thread(target=server.run, args=[[listener]])

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -160,9 +161,9 @@ def test_a_folder_is_added_in_the_background(connect, photos):
 
 
 def test_indexing_can_be_stopped_and_decisions_do_not_wait_for_it(client, index, photos):
-    with index.editor():  # Holds the run back.
+    with index._database.sole_run():  # Holds the run back.
         client.post("/api/folders", json={"path": str(photos)})
-        assert client.delete("/api/duplicates/extras/1").status_code == 409
+        assert client.delete("/api/duplicates/extras/1").status_code == 204
         client.delete("/api/indexing")
     client.app.state.library.indexer.wait()
     assert "stopped" in client.get("/api/indexing").json()["last"]["problem"]
@@ -192,3 +193,23 @@ def test_old_uploads_make_room(photos):
     uploads = Uploads(most_bytes=len(files[-1]) + len(files[-2]))
     ids = [uploads.put(file).id for file in files]
     assert [uploads.get(id_) is not None for id_ in ids] == [False, False, True, True]
+
+
+@pytest.mark.parametrize("names_versions", [False, True])
+def test_a_decision_from_an_old_page_is_refused(connect, index, photos, names_versions):
+    twin = Path(shutil.copy(photos / "city/0.jpg", photos / "city/twin.jpg"))
+    client = connect(photos)
+    ((a, b),) = ([c["picture"] for c in g] for g in client.get("/api/duplicates").json()["groups"])
+    save_scene(twin, "forest", 9)
+    index.add(photos)
+    seen = {"versions": {each["id"]: each["version"] for each in (a, b)}} if names_versions else {}
+    client = connect(photos) if names_versions else client
+    mark = client.put(f"/api/duplicates/extras/{b['id']}", json={"kept": a["id"], **seen})
+    verdict = client.post("/api/duplicates/verdicts", json={"pictures": [a["id"], b["id"]], **seen})
+    assert (mark.status_code, verdict.status_code, index.extra_copies()) == (409, 409, [])
+
+
+def test_a_mark_is_not_reversed_behind_the_back_of_another_page(client):
+    assert client.put("/api/duplicates/extras/1", json={"kept": "2"}).status_code == 204
+    assert client.put("/api/duplicates/extras/2", json={"kept": "1"}).status_code == 409
+    assert client.get("/api/duplicates/extras").json() == ["1"]

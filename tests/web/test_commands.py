@@ -21,7 +21,8 @@ def started(*arguments):
             base, _, token = address.partition("/?token=")
             assert base.startswith("http://127.0.0.1:")
             with httpx2.Client(base_url=base, timeout=120, trust_env=False) as client:
-                client.get(address)
+                keys = client.get(address, follow_redirects=True).url.params["keys"]
+                client.headers["Authorization"] = f"Bearer {keys.split('.')[0]}"
                 yield client
         finally:
             run.send_signal(signal.SIGINT)

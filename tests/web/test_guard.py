@@ -1,10 +1,13 @@
 import re
+import socket
+from urllib.parse import urlsplit
 
+import httpx2
 import pytest
 
 from lookalike.web.access import Access
 from lookalike.web.limits import UPLOAD_BYTES
-from tests.web.conftest import TOKEN
+from tests.web.conftest import TOKEN, running
 
 
 @pytest.mark.parametrize("authorization", ["", "Bearer ", "Bearer wrong", f"Basic {TOKEN}"])
@@ -82,3 +85,18 @@ def test_tokens_are_random_unless_set_and_a_ticket_works_once(monkeypatch):
     ticket = access.new_ticket()
     offers = [ticket, ticket, "", "chosen"]
     assert [access.signs_in(offer) for offer in offers] == [True, False, False, True]
+
+
+@pytest.mark.parametrize(("length", "status"), [(40_000, 422), (300_000, 414)])
+def test_a_long_address_that_comes_in_pieces_is_answered(index, length, status):
+    head = (
+        f"GET /api/pictures?folder={'a' * length} HTTP/1.1\r\n"
+        f"Host: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
+    )
+    with running(index) as address:
+        httpx2.get(address, trust_env=False)  # The server is listening by now.
+        with socket.create_connection(("127.0.0.1", urlsplit(address).port)) as connection:
+            connection.sendall(head.encode())
+            httpx2.get(address, trust_env=False)  # And by now it has read the first piece.
+            connection.sendall(b"\r\n")
+            assert connection.recv(12) == b"HTTP/1.1 %d" % status

@@ -235,7 +235,9 @@ def test_no_view_is_wider_than_a_phone(filled, page):
 
 @pytest.mark.usefixtures("filled")
 def test_errors_say_what_to_do(page):
-    page.context.clear_cookies()
+    page.goto("/", wait_until="networkidle")
+    page.evaluate("localStorage.clear()")
+    page.goto("about:blank")
     page.goto("/#view=search&picture=1&method=magic")
     page.get_by_label("Token").fill(TOKEN)
     page.keyboard.press("Enter")
@@ -244,3 +246,40 @@ def test_errors_say_what_to_do(page):
     expect(page.locator(".tile").first).to_be_visible()
     assert [re.search(r"\d{3}", fault)[0] for fault in page.faults] == ["401", "400"]
     page.faults.clear()
+
+
+def test_a_second_tab_follows_the_marks(index, page, tmp_path):
+    best = save_scene(tmp_path / "copies" / "a.jpg")
+    shutil.copy(best, best.with_name("b.jpg"))
+    index.add(best.parent)
+    second = page.context.new_page()
+    for tab in (page, second):
+        tab.goto("/#view=duplicates")
+        expect(tab.get_by_label("Extra").last).not_to_be_checked()
+    page.get_by_label("Extra").last.check()
+    expect(second.get_by_label("Extra").last).to_be_checked()
+    second.get_by_label("Extra").last.uncheck()
+    second.get_by_label("Extra").first.check()
+    expect(page.get_by_label("Extra").first).to_be_checked()
+    expect(page.get_by_label("Extra").last).not_to_be_checked()
+    assert index.extra_copies() == [str(best)]
+
+
+def test_another_local_server_receives_nothing_that_opens_ours(filled, page):
+    page.goto("/")
+    expect(page.locator(".tile img").first).to_be_visible()
+    assert page.context.cookies() == []
+    assert page.url.endswith("/")
+
+
+def test_a_plug_in_is_offered_mixed_and_shown(index, page, photos, register):
+    register(lookalike.vector_descriptor("mean", lambda p: p.mean(axis=(0, 1)), title="Mean tint"))
+    index.add(photos)
+    page.goto("/#view=search&picture=1")
+    page.get_by_label("Method").select_option(label="Mean tint")
+    with page.expect_request(lambda sent: "mean:rerank=on" in (sent.post_data or "")):
+        page.get_by_label("Re-rank").check()
+    page.get_by_label("Method").select_option(label="Your own mix")
+    expect(page.get_by_role("slider", name="Mean tint")).to_be_visible()
+    page.goto("/#view=search&picture=1&detail=2")
+    expect(page.locator(".detail")).to_contain_text("Mean tint")

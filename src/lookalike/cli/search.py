@@ -37,7 +37,12 @@ def search(
     ] = None,
     colors: Annotated[
         list[str] | None,
-        _option("--color", "C[:PERCENT]", "Search by colour, as in '#cc0000:30' or navy. Up to 8."),
+        _option(
+            "--color",
+            "C[:PERCENT]",
+            "Search by a word (navy, 'light blue') or an exact colour ('#cc0000', 204,0,0), with an"
+            " optional share, as in navy:20. Up to 8.",
+        ),
     ] = None,
     sketch: Annotated[
         str | None, _option("--sketch", "FILE", "Search by a painting; transparent means anything.")

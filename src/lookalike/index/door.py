@@ -112,7 +112,11 @@ def _of_entry(catalogue: Catalogue, entry: Entry) -> Example:
 
 
 def _of_values(values: list[Description], region: Region | None) -> Example:
-    if region or not values or not all(isinstance(value, Description) for value in values):
+    if (
+        region is not None
+        or not values
+        or not all(isinstance(value, Description) for value in values)
+    ):
         raise UsageError("a query that is a list or XML describes one whole picture")
     return Example(values=values)
 

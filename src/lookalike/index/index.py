@@ -264,7 +264,7 @@ class Index:
         """The pictures that hold up to eight colours, in about the given shares.
 
         Args:
-            colors: Shares from 0 to 1 by hex or CSS name, as in ``{"#cc0000": 0.3, "navy": 0.2}``.
+            colors: Shares from 0 to 1 by word or hex, as in ``{"#cc0000": 0.3, "navy": 0.2}``.
                 The rest of the picture may be anything. Colours whose share is None, or that
                 come as a plain list, divide that rest evenly.
         """

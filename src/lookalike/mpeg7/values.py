@@ -44,7 +44,7 @@ class Assumptions:
     def __post_init__(self) -> None:
         if TYPE_OF.get(parse_descriptor(self.dominant).name) != DOMINANT_COLOR:
             raise unknown("way to dominant colours", self.dominant, ["gla", "frcfe"])
-        if self.texture not in ("corner", "whole"):
+        if str(self.texture) not in ("corner", "whole"):
             raise unknown("texture region", self.texture, ["corner", "whole"])
 
     def value(self, name: str, fields: Fields) -> Description:

@@ -1,9 +1,12 @@
 """Write MPEG-7 XML as text, a picture at a time."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from lookalike.common.options import of_type
+from lookalike.common.paths import PathLike
 from lookalike.descriptors import Description, Descriptor
 from lookalike.errors import UsageError
 from lookalike.mpeg7.uris import uri_of
@@ -32,7 +35,8 @@ _numeral = {number: str(number) for number in range(-255, 4096)}.__getitem__
 
 
 def to_xml(
-    values: Description | Iterable[Description] | Mapping[str, Description], name: str | None = None
+    values: Description | Iterable[Description] | Mapping[str, Description],
+    name: PathLike | None = None,
 ) -> str:
     """One picture's descriptions as an MPEG-7 document, valid under the schema of 2004.
 
@@ -40,6 +44,8 @@ def to_xml(
         values: From `describe`, or from `Index.descriptions`. All have to be MPEG-7's own.
         name: The picture's path or name, for its MediaLocator.
     """
+    if name is not None:
+        name = of_type("name", str(name) if isinstance(name, os.PathLike) else name, str, "text")
     if isinstance(values, Mapping):
         values = values.values()
     listed = list(values) if isinstance(values, Iterable) else [values]

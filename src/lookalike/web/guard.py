@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lookalike.web.access import Access
-from lookalike.web.limits import JSON_BYTES, UPLOAD_BYTES
+from lookalike.web.limits import ADDRESS_BYTES, JSON_BYTES, UPLOAD_BYTES
 
 _TAKE_PICTURES = {"/api/uploads", "/api/search/image", "/api/search/sketch"}
 _PICTURE = re.compile(r"/api/pictures/\w+/(thumbnail|image|mpeg7|figures/\w+)")
@@ -55,6 +55,8 @@ class Guard:
 
     def _screen(self, request: Request, limit: int) -> Response | None:
         headers, path = request.headers, request.scope["path"]
+        if len(request.scope["query_string"]) + len(path) > ADDRESS_BYTES:
+            raise HTTPException(414, f"the address is over {ADDRESS_BYTES >> 10} KiB: shorten it")
         host = headers.get("host", "")
         if not self._access.answers_to(host):
             raise HTTPException(403, f"this server is not {host!r}: start it with --allow-host")

@@ -79,7 +79,7 @@ class ColorSearch(Search):
     colors: dict[str, Share | None] = Field(
         min_length=1, max_length=limits.MOST_COLORS, examples=[{"#cc0000": 0.3, "navy": None}]
     )
-    """Hex values or CSS names, each with its share of the picture, or null for any share."""
+    """Colour words or hex values, each with its share of the picture, or null for any share."""
 
 
 class Picture(Model):

@@ -11,11 +11,13 @@ from collections.abc import Callable, Sequence
 from urllib.parse import quote
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from lookalike.errors import LookalikeError
 from lookalike.index import Index
 from lookalike.web.access import Access
 from lookalike.web.app import create_app
+from lookalike.web.limits import ADDRESS_BYTES
 
 USUAL_PORT = 8765
 
@@ -41,15 +43,7 @@ def serve(
     if folder is not None and not os.path.isdir(os.path.expanduser(folder)):
         index.add(folder)  # Refuses at once, unless the folder is known and only unplugged.
     access = Access(host, names)
-    config = uvicorn.Config(
-        create_app(index, access, folder),
-        log_level="warning",
-        access_log=False,  # It would hold the token.
-        server_header=False,
-        proxy_headers=False,
-        ws="none",
-        timeout_graceful_shutdown=3,
-    )
+    config = configured(create_app(index, access, folder))
     with _listen(host, port) as listener:
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         shown = f"[{shown}]" if ":" in shown else shown
@@ -63,6 +57,21 @@ def serve(
         gc.set_threshold(10_000)
         with contextlib.suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+def configured(app: ASGIApp) -> uvicorn.Config:
+    """How an application is served."""
+    return uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,  # It would hold the token.
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_graceful_shutdown=3,
+        # Beyond this, a head that comes in pieces is cut off unanswered. The guard says why first.
+        h11_max_incomplete_event_size=16 * ADDRESS_BYTES,
+    )
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

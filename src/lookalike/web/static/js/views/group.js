@@ -64,7 +64,7 @@ export function groupCard(all, signal) {
 
   /** Show the marks as the index has them. Another tab may have changed them. */
   function tick() {
-    if (waiting) return;
+    if (waiting || element.hidden) return;
     list.querySelectorAll("input").forEach((box, i) => (box.checked = isMarked(copies[i])));
   }
 
