@@ -17,6 +17,7 @@ import lookalike
 from benchmarks import crops
 from benchmarks.asking import rough_painting
 from benchmarks.measuring import COMMAND, DATA, print_table, race, seconds
+from lookalike.descriptors import REGISTRY
 from lookalike.search.collection import Collection
 from lookalike.search.methods import parse_method
 
@@ -207,7 +208,7 @@ def main():
     paths = crops.sources(held_out=True)
     # Queries come described, as Faiss's do. Their sources are not in the collection.
     values = [
-        [lookalike.describe(pixels, name) for name in lookalike.descriptors.REGISTRY]
+        [lookalike.describe(pixels, name) for name, kind in REGISTRY.items() if kind.is_default]
         for pixels in map(lookalike.load_image, paths)
     ]
     rows = []

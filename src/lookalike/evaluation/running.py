@@ -5,7 +5,7 @@ from functools import partial
 
 from lookalike.common.options import whole_number
 from lookalike.common.paths import PathLike, real_path
-from lookalike.common.progress import ProgressCallback, silent
+from lookalike.common.progress import ProgressCallback, callback
 from lookalike.common.threads import worker_count
 from lookalike.errors import UsageError
 from lookalike.evaluation.cache import Described, described
@@ -68,7 +68,7 @@ def evaluate(
     k, trec_depth = whole_number("k", k), whole_number("trec_depth", trec_depth)
     size = WORKING_SIZE if working_size is None else working_size
     size = whole_number("working_size", size, least=_LEAST_WORKING_SIZE)
-    workers, progress = worker_count(workers), progress or silent
+    workers, progress = worker_count(workers), callback(progress)
     root = os.fsdecode(real_path(folder))
     if not os.path.isdir(root):
         raise UsageError(f"there is no folder {root}: check the path")

@@ -24,6 +24,10 @@ type ImageSource = PathLike | bytes | BinaryIO | Image.Image | NDArray[np.uint8]
 NO_MEMORY = "there is not enough memory to decode it"
 
 
+class _WrongArrayError(ImageError, UsageError):
+    """It is a picture that cannot be read, and a wrong argument too."""
+
+
 def load_image(source: ImageSource) -> NDArray[np.uint8]:
     """A picture as a viewer shows it: (rows, columns, 3) uint8, sRGB, upright, at full size.
 
@@ -136,7 +140,7 @@ def _read(source: ImageSource, bound: int | None, *, keep_alpha: bool) -> Pictur
 def _from_array(array: NDArray[np.uint8], bound: int | None, keep_alpha: bool) -> Picture:
     channels = array.shape[2] if array.ndim == 3 else 1
     if array.dtype != np.uint8 or array.ndim not in (2, 3) or channels not in (1, 3, 4):
-        raise ImageError(
+        raise _WrongArrayError(
             f"an array of shape {array.shape} and type {array.dtype} is not a picture:"
             " give uint8, as (rows, columns) or (rows, columns, 3 or 4)"
         )
