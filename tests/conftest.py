@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 
 import lookalike
 from lookalike.descriptors import REGISTRY
+from tests.siglip.tiny import write_model
 from tests.support import DATA, require, save_scene
 
 settings.register_profile(
@@ -23,6 +24,7 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("quick")
+os.environ["HF_HUB_OFFLINE"] = "1"  # The tests of downloads run in processes of their own.
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +33,8 @@ def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LOOKALIKE_INDEX", str(home / "index"))
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+    monkeypatch.setenv("HF_HUB_CACHE", str(home / "hub"))
+    monkeypatch.setenv("LOOKALIKE_MODELS", str(tmp_path_factory.getbasetemp() / "models"))
     monkeypatch.delenv("LOOKALIKE_TOKEN", raising=False)
     return home
 
@@ -71,6 +75,12 @@ def _drawn_once(tmp_path_factory):
 def photos(_drawn_once, tmp_path):
     """A folder to change at will: sunset, forest, city and desert, each with 0.jpg to 3.jpg."""
     return Path(shutil.copytree(_drawn_once, tmp_path / "photos"))
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a SigLIP model with random weights. Do not change it."""
+    return write_model(tmp_path_factory.mktemp("tiny-model"))
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from lookalike import Index
 from lookalike.demo.scenes import draw_scene
 from lookalike.descriptors import REGISTRY
-from lookalike.search.methods import known_methods
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("LOOKALIKE_TEST_DATA", ROOT.parent / "shared/data")).resolve()
@@ -21,13 +21,14 @@ def require(condition, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+DEFAULT_DESCRIPTORS = [name for name, kind in REGISTRY.items() if kind.is_default]
+
+
 def default_methods():
     """The names of the methods that a default index serves."""
-    return [
-        method.name
-        for method in known_methods()
-        if all(REGISTRY[name].is_default for name in method.needs)
-    ]
+    with Index(ROOT / "no index") as index:
+        methods = index.methods()
+    return [each.name for each in methods if all(REGISTRY[name].is_default for name in each.needs)]
 
 
 def save_scene(path, scene="sunset", number=0, **options):

@@ -25,6 +25,7 @@ _HOMES = {
         "ImageError",
         "LookalikeError",
         "MissingDescriptorError",
+        "ModelError",
         "StoreError",
         "UsageError",
     ],
@@ -32,6 +33,7 @@ _HOMES = {
     "lookalike.exchange": ["export_descriptions", "import_descriptions"],
     "lookalike.images.reading": ["load_image"],
     "lookalike.index": ["Index"],
+    "lookalike.index.query": ["Query"],
     "lookalike.indexing.report": ["Report"],
     "lookalike.mpeg7": ["from_xml", "to_xml"],
     "lookalike.common.progress": ["Progress"],
@@ -58,6 +60,7 @@ if TYPE_CHECKING:
     from lookalike.errors import ImageError as ImageError
     from lookalike.errors import LookalikeError as LookalikeError
     from lookalike.errors import MissingDescriptorError as MissingDescriptorError
+    from lookalike.errors import ModelError as ModelError
     from lookalike.errors import StoreError as StoreError
     from lookalike.errors import UsageError as UsageError
     from lookalike.evaluation import evaluate as evaluate
@@ -65,6 +68,7 @@ if TYPE_CHECKING:
     from lookalike.exchange import import_descriptions as import_descriptions
     from lookalike.images.reading import load_image as load_image
     from lookalike.index import Index as Index
+    from lookalike.index.query import Query as Query
     from lookalike.indexing.describing import describe as describe
     from lookalike.indexing.report import Report as Report
     from lookalike.mpeg7 import from_xml as from_xml

@@ -29,5 +29,9 @@ class MissingDescriptorError(LookalikeError):
     """A method needs a descriptor that the index or the query does not have."""
 
 
+class ModelError(LookalikeError):
+    """A model that cannot be downloaded, found or used."""
+
+
 class FormatError(LookalikeError):
     """A file of descriptions or of ground truth that cannot be understood."""

@@ -11,7 +11,7 @@ from lxml import etree
 
 import lookalike
 from lookalike import FormatError, UsageError, describe, from_xml, to_xml
-from lookalike.descriptors import REGISTRY, STANDARD
+from lookalike.descriptors import STANDARD
 from lookalike.mpeg7 import read_xml
 from tests.descriptors.pictures import patchwork
 from tests.exchange.documents import (
@@ -26,6 +26,7 @@ from tests.exchange.documents import (
     spaced,
     texture,
 )
+from tests.support import DEFAULT_DESCRIPTORS
 
 KEYS = [
     *STANDARD,
@@ -95,7 +96,7 @@ def test_describe_prints_valid_xml(run, photos, schema):
 
 def test_to_xml_refuses_what_it_cannot_write(values):
     other = describe(patchwork(1, 90, 120), "frcfe")
-    beyond = [describe(patchwork(1, 90, 120), n) for n in REGISTRY if n not in STANDARD]
+    beyond = [describe(patchwork(1, 90, 120), n) for n in DEFAULT_DESCRIPTORS if n not in STANDARD]
     for wrong in ([], "a.jpg", None, [values[0], other], *beyond):
         with pytest.raises(UsageError):
             to_xml(wrong)

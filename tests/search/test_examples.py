@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import lookalike
-from lookalike.descriptors import REGISTRY
 from lookalike.search.methods import parse_method
-from tests.support import default_methods, save_scene
+from tests.support import DEFAULT_DESCRIPTORS, default_methods, save_scene
 
 METHODS = [*default_methods(), "combined:rerank=off", "frcfe:form=printed", "cld+ehd:weight=2"]
 
@@ -20,7 +19,7 @@ def listed(hits):
     return [(hit.path, hit.distance) for hit in hits]
 
 
-@pytest.mark.parametrize("name", REGISTRY)
+@pytest.mark.parametrize("name", DEFAULT_DESCRIPTORS)
 def test_a_descriptor_ranks_by_its_pair_distance(scene_index, scenes, name):
     values = {key: lookalike.describe(pixels, name) for key, pixels in scenes.items()}
     query = values.pop("sea-0")
@@ -117,7 +116,7 @@ def test_a_large_query_takes_the_path_of_an_indexed_file(index, tmp_path):
     path = save_scene(tmp_path / "photos/large.jpg")
     Image.open(path).resize((2000, 1333)).save(path)
     index.add(path.parent)
-    for name in REGISTRY:
+    for name in DEFAULT_DESCRIPTORS:
         assert index.search(path.read_bytes(), 1, name)[0].distance == 0
 
 

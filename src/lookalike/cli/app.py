@@ -33,7 +33,7 @@ def _before_any_command(
     index: IndexFolder = None,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
-    """Find pictures by how they look. To see it work, run `lookalike demo`."""
+    """Find pictures by how they look and what they show. To see it work, run `lookalike demo`."""
     if index is not None:
         os.environ["LOOKALIKE_INDEX"] = index
     if version or context.invoked_subcommand is None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from lookalike.cli.options import AsJson, Workers
+from lookalike.cli.options import AsJson, Meaning, ModelName, Workers
 from lookalike.cli.output import say, show, show_json, show_table
 from lookalike.cli.progress import progress_shown
 
@@ -25,7 +25,8 @@ def evaluate(
         str,
         typer.Option(
             metavar="T",
-            help="folders, hundreds (file number // 100), a CSV of image,label, or TREC qrels.",
+            help="folders, hundreds (file number // 100), a CSV of image,label or of image,caption,"
+            " or TREC qrels.",
         ),
     ],
     methods: Annotated[
@@ -54,6 +55,8 @@ def evaluate(
             help="For vectors: cosine (the default), dot, l2 or l1. Or write FILE:metric=l2.",
         ),
     ] = None,
+    meaning: Meaning = False,
+    model: ModelName = None,
     k: Annotated[
         int, typer.Option("-k", metavar="N", min=1, help="The hits that make a result set.")
     ] = 20,
@@ -96,6 +99,8 @@ def evaluate(
             runs=runs or (),
             vectors=vectors or (),
             metric=metric,
+            meaning=meaning,
+            model=model,
             k=k,
             working_size=working_size,
             trec=trec,

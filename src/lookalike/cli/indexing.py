@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import lookalike
-from lookalike.cli.options import AsJson, IndexFolder, Workers
+from lookalike.cli.options import AsJson, IndexFolder, Meaning, ModelName, Workers
 from lookalike.cli.output import counted, say, show, show_json
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import ProgressCallback
@@ -28,9 +28,11 @@ def index(
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help="Descriptors to store, besides those stored already. By default, all.",
+            help="Descriptors to store, besides those stored already. By default, the quick ones.",
         ),
     ] = None,
+    meaning: Meaning = False,
+    model: ModelName = None,
     exclude: Annotated[
         list[str] | None,
         typer.Option(
@@ -49,7 +51,8 @@ def index(
     with lookalike.Index(index) as opened, progress_shown() as progress:
         report = opened.add(
             *folders or (),
-            descriptors=",".join(descriptors) if descriptors else None,
+            descriptors=_wanted(opened, descriptors, meaning or model is not None),
+            model=model,
             exclude=exclude,
             workers=workers,
             cluster=cluster,
@@ -60,6 +63,8 @@ def index(
         show_json(report.to_dict())
     else:
         show(summary(report))
+        if report.filled:
+            show(f"Filled in: {counted(report.filled, 'picture')}.")
         if report.other_files:
             show(f"Not pictures: {_by_type(report.other_files)}.")
 
@@ -79,6 +84,11 @@ def info(index: IndexFolder = None, as_json: AsJson = False) -> None:
     show(
         f"Descriptors:  {', '.join(facts.descriptors) or 'none yet: run `lookalike index FOLDER`'}"
     )
+    for name, source in facts.models.items():
+        show(f"Model:        {source}, for {name}")
+    for name, count in facts.unfilled.items():
+        if count:
+            show(f"Not filled:   {name}, for {counted(count, 'picture')}")
     show(f"Working size: {facts.working_size} pixels")
     for folder in facts.folders:
         notes = [
@@ -115,12 +125,27 @@ def relocate(old: str, new: str, index: IndexFolder = None) -> None:
     show(f"The index now looks for {old} at {new}.")
 
 
-def refresh(opened: lookalike.Index, folder: str, progress: ProgressCallback) -> None:
+def refresh(
+    opened: lookalike.Index,
+    folder: str,
+    progress: ProgressCallback,
+    *,
+    meaning: bool = False,
+    fill: bool = False,
+) -> None:
     """Bring one folder up to date on the way to another job, and say what changed."""
-    report = opened.add(folder, progress=progress)
+    wanted = _wanted(opened, None, meaning)
+    report = opened.add(folder, descriptors=wanted, fill=fill, progress=progress)
     say_problems(report)
     if report.added or report.updated or report.moved or report.removed:
         say(summary(report))
+
+
+def _wanted(opened: lookalike.Index, named: list[str] | None, meaning: bool) -> list[str] | None:
+    """`meaning` comes on top of what the index would store without it."""
+    if not meaning:
+        return named or None
+    return [*(named or ["default"] * (not opened.info().descriptors)), "meaning"]
 
 
 def summary(report: Report) -> str:

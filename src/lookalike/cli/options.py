@@ -13,6 +13,21 @@ IndexFolder = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Meaning = Annotated[
+    bool,
+    typer.Option(
+        "--meaning",
+        help="Also learn what each picture shows, for search by words. Downloads 1.5 GB once.",
+    ),
+]
+ModelName = Annotated[
+    str | None,
+    typer.Option(
+        "--model",
+        metavar="NAME_OR_FOLDER",
+        help="As --meaning, with another SigLIP model: its name on Hugging Face, or its folder.",
+    ),
+]
 Workers = Annotated[
     int | None, typer.Option(metavar="N", help="Threads to use. By default, one for each core.")
 ]

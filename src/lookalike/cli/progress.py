@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import rich.progress
 
 _QUIET_SECONDS = 0.15
+_WORTH_A_LINE = ("Waiting", "Downloading", "Preparing the model")
 
 
 class _FirstRecordOnly(logging.Handler):
@@ -32,7 +33,7 @@ class _Bar:
 
     def __call__(self, progress: Progress) -> None:
         if not sys.stderr.isatty():
-            if progress.stage != self._stage and progress.stage.startswith("Waiting"):
+            if progress.stage != self._stage and progress.stage.startswith(_WORTH_A_LINE):
                 say(f"{progress.stage}.")
             self._stage = progress.stage
         elif self._display or time.monotonic() >= self._due:

@@ -11,7 +11,7 @@ import typer
 
 import lookalike
 from lookalike.cli.indexing import refresh
-from lookalike.cli.options import AsJson, IndexFolder
+from lookalike.cli.options import AsJson, IndexFolder, Meaning
 from lookalike.cli.output import counted, say, show, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import Progress, ProgressCallback
@@ -34,6 +34,9 @@ def search(
     image: Annotated[
         str | None,
         typer.Argument(metavar="IMAGE", help="A picture, or its MPEG-7 XML.", show_default=False),
+    ] = None,
+    text: Annotated[
+        str | None, _option("--text", "WORDS", "Search by what a picture shows, in any language.")
     ] = None,
     colors: Annotated[
         list[str] | None,
@@ -63,9 +66,13 @@ def search(
     every: Annotated[
         bool, typer.Option("--all", help="All hits; for a threshold, all that it accepts.")
     ] = False,
+    strong: Annotated[
+        bool, typer.Option("--strong", help="Leave out the hits that fit the words only weakly.")
+    ] = False,
     folder: Annotated[
         str | None, _option("--in", "FOLDER", "Index this folder first, and search only it.")
     ] = None,
+    meaning: Meaning = False,
     types: Annotated[
         list[str] | None, _option("--type", "A,B", "Only these file types, as in jpeg,png.")
     ] = None,
@@ -94,11 +101,18 @@ def search(
     index: IndexFolder = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the pictures that look most like a picture, some colours or a sketch."""
-    if [image, colors or None, sketch].count(None) != 2:
-        raise UsageError("search by one of IMAGE, --color and --sketch")
-    if image is None and (region or like or unlike or method):
-        raise UsageError("--region, --like, --unlike and --method need an IMAGE to search by")
+    """Find pictures by a picture, by words, by colours, by these together, or by a sketch."""
+    examples = [*([] if image is None else [image]), *(like or [])]
+    if (image is None and text is None and not colors) == (sketch is None):
+        raise UsageError(
+            "search by IMAGE, --text, --color or several of them, or by --sketch alone"
+        )
+    if (sketch is not None and (like or unlike)) or (method and not (examples or unlike)):
+        raise UsageError("--like, --unlike and --method need an IMAGE to search by")
+    if region and image is None:
+        raise UsageError("--region needs an IMAGE to search by")
+    if meaning and folder is None:
+        raise UsageError("--meaning goes with --in FOLDER, or with `lookalike index`")
     box = region and _numbers("--region", region, "left,top,right,bottom, as in 10,20,300,200", 4)
     size = _numbers("--min-size", min_size or "0", "1024x768, or 800 for both sides", 1, 2)
     where = lookalike.Filter(
@@ -113,36 +127,38 @@ def search(
 
     def ask(opened: Index) -> Hits:
         count = None if every else k
-        if image is None:
-            if sketch is None:
-                return opened.search_colors(colors or [], count, where=where)
+        if sketch is not None:
             return opened.search_sketch(sketch, count, where=where)
         from lookalike.search.methods import DEFAULT_METHOD
 
         return opened.search(
-            image,
+            lookalike.Query(text, examples, unlike or (), colors),
             count,
             DEFAULT_METHOD if method is None else method,
-            like=like or (),
-            unlike=unlike or (),
             region=(box[0], box[1], box[2], box[3]) if box else None,
             where=where,
         )
 
     with lookalike.Index(index) as opened, progress_shown() as progress:
         if folder is not None:
-            refresh(opened, folder, _after_trying(lambda: ask(opened), progress))
+            trying, fill = (
+                _after_trying(lambda: ask(opened), progress),
+                text is not None or bool(examples),
+            )
+            refresh(opened, folder, trying, meaning=meaning, fill=fill or meaning)
         hits = ask(opened)
         if not hits and folder is None and not len(opened):
             raise LookalikeError(
                 f"the index {opened.path} is empty: name a folder with --in,"
                 " or run `lookalike index FOLDER` first"
             )
+    _say_notes(hits, text)
+    if strong:
+        hits[:] = [hit for hit in hits if not hit.is_weak]
     if sheet is not None:
         hits.save_sheet(sheet, query=image or sketch)
-    _say_notes(hits)
     if as_json:
-        fields = ("path", "distance", "similarity", "parts")
+        fields = ("path", "distance", "similarity", "parts", *["is_weak"] * (text is not None))
         show_json([{name: getattr(hit, name) for name in fields} for hit in hits])
     elif table or (sys.stdout.isatty() and not null):
         show_hits(hits)
@@ -170,26 +186,41 @@ def _numbers(name: str, text: str, wanted: str, *counts: int) -> list[int]:
 
 
 def show_hits(hits: Hits) -> None:
-    """Print hits as a table."""
-    rows = [
-        (str(rank), f"{hit.distance:.4g}", f"{hit.similarity:.2f}", hit.path)
-        for rank, hit in enumerate(hits, 1)
-    ]
-    if rows:
-        show_table(("Rank", "Distance", "Similarity", "Picture"), rows)
+    """Print hits as a table, and the weak ones as another."""
+    for is_weak in (False, True):
+        rows = [
+            (str(rank), f"{hit.distance:.4g}", f"{hit.similarity:.2f}", hit.path)
+            for rank, hit in enumerate(hits, 1)
+            if hit.is_weak == is_weak
+        ]
+        if rows and is_weak:
+            if len(rows) < len(hits):
+                show()
+            show("Weak hits:")
+        if rows:
+            show_table(("Rank", "Distance", "Similarity", "Picture"), rows)
 
 
-def _say_notes(hits: Hits) -> None:
+def _say_notes(hits: Hits, text: str | None) -> None:
     if counts := hits.counts:
         thresholds = {"CTh": counts.color_threshold, "ETh": counts.edge_threshold}
         listed = ", ".join(
             f"{name} {value:.4g}" for name, value in thresholds.items() if value is not None
         )
         say(f"{listed}: {counts.accepted:,} accepted, {counts.rejected:,} rejected.")
-    if hits.left_out:
+    if hits.left_out and text is not None:
+        say(
+            f"Words have not seen {counted(hits.left_out, 'picture')} yet."
+            " `lookalike index` goes on with them, unless it is running."
+        )
+    elif hits.left_out:
         say(f"Left out {counted(hits.left_out, 'picture')} that lack what this method needs.")
     if not hits:
         say("No picture was found.")
+    elif (weak := sum(hit.is_weak for hit in hits)) == len(hits):
+        say(f"No picture seems to show {text!r}. The nearest are weak hits.")
+    elif weak:
+        say(f"Of {len(hits):,} hits, {weak:,} are weak. --strong leaves them out.")
 
 
 def methods(index: IndexFolder = None, as_json: AsJson = False) -> None:

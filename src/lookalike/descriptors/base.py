@@ -90,6 +90,10 @@ class Descriptor(Options, ABC):
         """This descriptor with its model, or another, on this machine. Nothing else downloads."""
         return self
 
+    def download_bytes(self) -> int:
+        """The most that `fetched` would download, as far as that is known."""
+        return 0
+
     def using(self, models: Models) -> Self:
         """This descriptor with the model that an index has chosen for it."""
         model = models.get(self.name, self.model)

@@ -1,7 +1,8 @@
 """The indexes that are kept for evaluation, each under a name that follows the code behind it.
 
 Our own descriptors share one index of a folder. Methods with plug-ins get one for each set of
-plug-ins, so that editing a plug-in costs no other method its values.
+plug-ins, so that editing a plug-in costs no other method its values. `meaning` counts as one, so
+that `combined` meets it only where it was asked for.
 """
 
 import os
@@ -44,6 +45,7 @@ def described(
     folder: str,
     working_size: int,
     needs: Mapping[str, Sequence[Descriptor]],
+    model: str | None,
     workers: int,
     progress: ProgressCallback,
 ) -> Iterator[tuple[Pictures, dict[str, Described]]]:
@@ -56,9 +58,10 @@ def described(
     with ExitStack() as stack:
 
         def fill(purpose: object, plug_ins: Sequence[Descriptor], keys: Iterable[str]) -> Described:
-            slot = xxhash.xxh3_64_hexdigest(ascii((folder, working_size, purpose)).encode())
+            chosen = model if any(each.has_choice_of_model for each in plug_ins) else None
+            slot = xxhash.xxh3_64_hexdigest(ascii((folder, working_size, purpose, chosen)).encode())
             index = stack.enter_context(_opened(package, slot, of_plug_ins(plug_ins), working_size))
-            return Described(index, _refresh(index, folder, list(keys), workers, progress))
+            return Described(index, _refresh(index, folder, list(keys), chosen, workers, progress))
 
         indexes: dict[str, Described] = {}
         for group, methods in groups.items():
@@ -104,9 +107,14 @@ def _remove_unless_held(path: Path) -> None:
 
 
 def _refresh(
-    index: Index, folder: str, keys: list[str], workers: int, progress: ProgressCallback
+    index: Index,
+    folder: str,
+    keys: list[str],
+    model: str | None,
+    workers: int,
+    progress: ProgressCallback,
 ) -> Pictures:
-    report = index.add(folder, descriptors=keys, workers=workers, progress=progress)
+    report = index.add(folder, descriptors=keys, model=model, workers=workers, progress=progress)
     skipped = [*report.skipped, *(Skipped(kept.path, kept.reason) for kept in report.kept)]
     # An index keeps what is out of reach, but figures must not depend on an earlier run.
     if away := {Path(each.path) for each in skipped}:

@@ -14,7 +14,7 @@ _FOLDERS = [_PACKAGE / name for name in ("descriptors", "images", "kernels")]
 # The decoders, and what does the arithmetic.
 _LIBRARIES = (
     *("pillow", "pillow-heif", "pillow-jxl-plugin", "rawpy", "simplejpeg", "tifffile"),
-    *("brotli", "numba", "numpy"),
+    *("brotli", "numba", "numpy", "onnxruntime"),
 )
 
 _THIS_PROCESS = os.urandom(16)

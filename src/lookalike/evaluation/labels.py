@@ -1,13 +1,14 @@
-"""Read a table of pictures and labels, as a spreadsheet saves it."""
+"""Read a table of pictures with labels or captions, as a spreadsheet saves it."""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from lookalike.errors import FormatError
+from lookalike.errors import FormatError, UsageError
 from lookalike.evaluation.names import Names
+from lookalike.search.queries.words import tidy_words
 
 # In the order of preference: a comma is the likeliest to be part of a cell.
 _DELIMITERS = "\t;|,"
@@ -20,22 +21,61 @@ _IMAGE_HEADINGS = (
     *("imagename", "picture", "photo", "images", "imageid", "name"),
 )
 _LABEL_HEADINGS = ("label", "labels", "class", "classname", "category", "group")
-_HEADINGS = (_IMAGE_HEADINGS, _LABEL_HEADINGS)
+_CAPTION_HEADINGS = ("caption", "captions", "text", "description")
 _MISSING_VALUE = re.compile(r"#?N/?A|NaN|nan|n/a|NULL|null|\\N|[-?]|#[A-Z/0]+[!?]")
+
+
+def is_captions(text: str) -> bool:
+    """Whether a table has a heading for captions, and none for labels."""
+    head = io.StringIO(text).readlines()[:_SAMPLE_LINES]
+    return _start(head, _LABEL_HEADINGS) is None and _start(head, _CAPTION_HEADINGS) is not None
+
+
+def read_captions(text: str, pictures: Names) -> list[tuple[int, str]]:
+    """Pictures with their captions, of which each may have several."""
+    pairs = []
+
+    def take(name: str, caption: str) -> None:
+        number = pictures.number_of(name)
+        if caption:
+            pairs.append((number, tidy_words(caption)))
+
+    _read(text, pictures, _CAPTION_HEADINGS, take)
+    return pairs
 
 
 def read_labels(text: str, pictures: Names) -> dict[int, str]:
     """Each listed picture's label, which is empty for a distractor."""
+    labels: dict[int, str] = {}
+    spellings: dict[str, str] = {}
+
+    def take(name: str, label: str) -> None:
+        if (other := spellings.setdefault(_gist(label), label)) != label:
+            raise FormatError(
+                f"{label!r} and {other!r} may be one class or two: spell them alike, or apart"
+            )
+        if (earlier := labels.setdefault(pictures.number_of(name), label)) != label:
+            raise FormatError(
+                f"{name!r} is labelled both {earlier!r} and {label!r}:"
+                " keep one, or use TREC qrels for sets that overlap"
+            )
+
+    _read(text, pictures, _LABEL_HEADINGS, take)
+    return labels
+
+
+def _read(
+    text: str, pictures: Names, second: Sequence[str], take: Callable[[str, str], None]
+) -> None:
+    """Hand over each row's picture, and its cell under one of the headings `second`."""
     lines = io.StringIO(text).readlines()
     head = lines[:_SAMPLE_LINES]
-    start = next((n for n, line in enumerate(head) if _columns(_DELIMITER.split(line))), None)
+    start = _start(head, second)
     delimiter = _delimiter(head if start is None else [head[start]])
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
     line = first_line = 1 + (start or 0)
     headings: list[str] = []
-    columns = [0, 1]
-    labels: dict[int, str] = {}
-    spellings: dict[str, str] = {}
+    columns, is_under_way = [0, 1], False
     try:
         for row in reader:
             # Joining files leaves their marks in the middle.
@@ -44,30 +84,27 @@ def read_labels(text: str, pictures: Names) -> dict[int, str]:
                 cells.pop()
             is_comment = cells and cells[0].startswith("#") and not pictures.matches(cells[0])
             if start is not None and not headings:
-                headings, columns = cells, _columns(cells)
+                headings, columns = cells, _columns(cells, second)
                 if not columns:
                     raise FormatError("the headings are not parted alike: use one delimiter")
                 if len(columns) > 2:
                     raise FormatError(f"two columns are {cells[columns[1]]!r}: rename one")
             elif cells and cells != headings and not is_comment:
-                name, label = _name_and_label(cells, columns, len(headings) or 2, delimiter)
-                if (other := spellings.setdefault(_gist(label), label)) != label:
-                    raise FormatError(
-                        f"{label!r} and {other!r} may be one class or two:"
-                        " spell them alike, or apart"
-                    )
-                if (earlier := labels.setdefault(pictures.number_of(name), label)) != label:
-                    raise FormatError(
-                        f"{name!r} is labelled both {earlier!r} and {label!r}:"
-                        " keep one, or use TREC qrels for sets that overlap"
-                    )
+                take(*_name_and_label(cells, columns, len(headings) or 2, delimiter))
+                is_under_way = True
             line = first_line + reader.line_num
     except csv.Error as error:
         raise FormatError(f"line {line}: {error}: check that each quote is closed") from None
-    except FormatError as error:
-        hint = "" if labels or headings else ", or head two columns image and label"
+    except (FormatError, UsageError) as error:
+        hint = "" if is_under_way or headings else ", or head two columns image and label"
         raise FormatError(f"line {line}: {error}{hint}") from None
-    return labels
+
+
+def _start(lines: Sequence[str], second: Sequence[str]) -> int | None:
+    """Which line holds the headings."""
+    return next(
+        (n for n, line in enumerate(lines) if _columns(_DELIMITER.split(line), second)), None
+    )
 
 
 def _delimiter(lines: Sequence[str]) -> str:
@@ -80,10 +117,12 @@ def _delimiter(lines: Sequence[str]) -> str:
         return ","
 
 
-def _columns(cells: Sequence[str]) -> list[int]:
+def _columns(cells: Sequence[str], second: Sequence[str]) -> list[int]:
     """Where the pictures and the labels are, if these cells are headings."""
     words = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
-    chosen = [next((word for word in known if word in words), "") for known in _HEADINGS]
+    chosen = [
+        next((word for word in known if word in words), "") for known in (_IMAGE_HEADINGS, second)
+    ]
     return [n for each in chosen for n, word in enumerate(words) if word == each and all(chosen)]
 
 

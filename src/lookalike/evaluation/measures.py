@@ -7,6 +7,7 @@ Ranks = NDArray[np.intp]
 
 RECALL_LEVELS = np.arange(11) / 10
 USUAL_CUTS = (1, 5, 10, 20, 100)
+CAPTION_CUTS = (1, 5, 10)
 
 
 def relevance_rank(ng: int, gtm: int) -> int:
@@ -52,3 +53,8 @@ def measure_query(ranks: Ranks, ng: int, gtm: int, k: int, returned: int) -> dic
         "recall": found / ng,
         "f_measure": 2 * found / (returned + ng),
     }
+
+
+def measure_caption(ranks: Ranks) -> dict[str, float]:
+    """Recall as it is reported for captions: whether a picture of its own is within each cut."""
+    return {f"recall_at_{cut}": float(any(ranks[:1] <= cut)) for cut in CAPTION_CUTS}

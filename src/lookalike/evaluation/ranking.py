@@ -16,6 +16,8 @@ from lookalike.search import engine
 from lookalike.search.collection import Collection
 from lookalike.search.filters import EVERYTHING
 from lookalike.search.methods import Method
+from lookalike.search.queries.words import words_probe
+from lookalike.search.scan import nearest
 
 _TIMED_QUERIES = 100
 
@@ -42,6 +44,13 @@ class Ranker:
                 example = example_of(collection.snapshot, self._pictures.entries[query])
                 positions = engine.rank(collection, method, example, None).ranking.positions
                 yield self._pictures.others(self._numbers(collection, positions), query)
+
+    def rankings_by_words(self, method: Method, captions: Sequence[str]) -> Iterator[Numbers]:
+        """For each caption, what `Index.search_text` would return with ``k=None``."""
+        with self._collection(method) as collection:
+            for caption in captions:
+                probe = words_probe(collection.snapshot, caption)
+                yield self._numbers(collection, nearest(collection, [probe], None).positions)
 
     def time_saved(self, threshold: Method, queries: Sequence[int], k: int) -> float:
         """The share of a search's time that its thresholds save: negative if they cost time."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from lookalike.common.paths import PathLike, real_path
 from lookalike.errors import FormatError, UsageError
 from lookalike.evaluation.files import blaming
-from lookalike.evaluation.labels import read_labels
+from lookalike.evaluation.labels import is_captions, read_captions, read_labels
 from lookalike.evaluation.names import Names
 from lookalike.evaluation.pictures import Numbers, Pictures
 from lookalike.evaluation.trec import is_qrels, read_qrels
@@ -45,14 +45,20 @@ class TruthReader:
         self._name = "labels" if isinstance(source, Mapping) else os.path.basename(source)
         self._text = "" if self.path is None else _read_text(self.path)
         self._is_qrels = self.path is not None and is_qrels(self._name, self._text)
+        self.has_captions = not self._is_qrels and is_captions(self._text)
 
     def check(self, files: Names) -> None:
         """Refuse what is wrong whichever of these files turn out to be pictures."""
-        (self._sets if self._is_qrels else self._labels)(files)
+        if self.has_captions:
+            self._captions(files)
+        else:
+            (self._sets if self._is_qrels else self._labels)(files)
 
     def read(self, pictures: Pictures) -> Truth:
         """The ground truth for these pictures."""
         name = self._name
+        if self.has_captions:
+            return Truth.of_captions(name, pictures, self._captions(pictures))
         if self._is_qrels:
             sets = self._sets(pictures).items()
             truth = Truth.of_sets(name, pictures, ((n, pictures.names[n], s) for n, s in sets))
@@ -62,6 +68,12 @@ class TruthReader:
             need = _NEEDS.get(name, "two pictures with one label, or a relevant one for a query")
             raise FormatError(f"{name} makes no query of {pictures.folder}: it needs {need}")
         return truth
+
+    def _captions(self, pictures: Names) -> list[tuple[int, str]]:
+        with blaming(self._name):
+            if not (pairs := read_captions(self._text, pictures)):
+                raise FormatError("no row has a caption: fill them in")
+            return pairs
 
     def _sets(self, pictures: Names) -> dict[int, Numbers]:
         with blaming(self._name):

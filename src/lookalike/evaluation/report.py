@@ -99,7 +99,7 @@ def _extremes(evaluation: Scoreboard, method: str) -> Iterator[HtmlElement]:
     count = min(_EXTREMES, -(-len(order) // 2))
     for title, places in {"Best": order[:count], "Worst": order[count:][::-1][:count]}.items():
         for place in places:
-            query, label, members, _ = evaluation.truth.questions[place]
+            query, label, members, _, caption = evaluation.truth.questions[place]
             yield E.h4(
                 f"{title}: NMRR {measures['anmrr'][place]:.3f},"
                 f" average precision {measures['map'][place]:.3f}, class {printable(label)}"
@@ -108,6 +108,8 @@ def _extremes(evaluation: Scoreboard, method: str) -> Iterator[HtmlElement]:
                 _tile(evaluation, hit, "relevant" if hit in members else "other")
                 for hit in evaluation.scores[method].leaders[place].tolist()
             )
+            if caption:
+                yield E.p(E.q(printable(caption)))
             yield E.div({"class": "hits"}, _tile(evaluation, query, "query"), *hits)
 
 

@@ -147,11 +147,11 @@ class Scoreboard:
         measures, gtm = self.scores[method].measures, self.truth.gtm
         keys = [_OF_ONE_QUERY.get(measure, measure) for measure in measures]
         table = np.column_stack(list(measures.values())).tolist()
-        names = self.pictures.names
         return [
-            {"query": names[query], "class": label, "ng": ng, "k": relevance_rank(ng, gtm)}
+            {"query": each.name(self.pictures), "class": each.label, "ng": each.ng}
+            | {"k": relevance_rank(each.ng, gtm)}
             | dict(zip(keys, values, strict=True))
-            for (query, label, _, ng), values in zip(self.truth.questions, table, strict=True)
+            for each, values in zip(self.truth.questions, table, strict=True)
         ]
 
 

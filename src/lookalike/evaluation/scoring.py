@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import batched
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.common.threads import map_batches
 from lookalike.evaluation.files import RUN
-from lookalike.evaluation.measures import interpolated_precisions, measure_query
+from lookalike.evaluation.measures import interpolated_precisions, measure_caption, measure_query
 from lookalike.evaluation.pictures import Numbers, Pictures
 from lookalike.evaluation.scores import LEADERS, Scores
 from lookalike.evaluation.trec import identifiers, run_lines
@@ -21,8 +21,8 @@ from lookalike.evaluation.truth import Question, Truth
 
 _BATCH_QUERIES = 25
 
-type Rank = Callable[[Sequence[int]], Iterable[Numbers]]
-"""From queries to their rankings, each without its query. Threads share it."""
+type Rank = Callable[[Sequence[Any]], Iterable[Numbers]]
+"""From pictures' numbers, or captions, to rankings without the query itself. Threads share it."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Scorer:
         questions, rank = self.truth.questions, rankings.prepare()
 
         def answer_all(batch: Sequence[Question]) -> list[_Answer]:
-            pairs = zip(batch, rank([question.picture for question in batch]), strict=True)
+            pairs = zip(batch, rank([each.caption or each.picture for each in batch]), strict=True)
             return [self._answer(*pair, rankings.is_set) for pair in pairs]
 
         batches = batched(questions, _BATCH_QUERIES, strict=False)
@@ -80,7 +80,7 @@ class Scorer:
             for batch, answered in results:
                 for question, answer in zip(batch, answered, strict=True):
                     if file:
-                        file.write(run_lines(name, ids, question.picture, answer.top[: self.depth]))
+                        file.write(run_lines(name, ids, question, answer.top[: self.depth]))
                     answers.append(answer._replace(top=answer.top[:LEADERS].copy()))
                 self.progress(Progress(f"Ranking by {name}", len(answers), len(questions)))
         queries = [question.picture for question in questions]
@@ -102,6 +102,8 @@ class Scorer:
         ranks = np.flatnonzero(is_relevant[ranking]) + 1
         returned = len(ranking) if is_set else min(self.k, len(ranking))
         measures = measure_query(ranks, question.ng, self.truth.gtm, self.k, returned)
+        if question.caption:
+            measures |= measure_caption(ranks)
         if is_set:
             measures["rejected"] = 1 - returned / (len(self.pictures) - 1)
         curve = interpolated_precisions(ranks, question.ng)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from lookalike.evaluation.bootstrap import Estimate
-from lookalike.evaluation.measures import relevance_rank
+from lookalike.evaluation.measures import CAPTION_CUTS, relevance_rank
 from lookalike.evaluation.scores import Scoreboard
 
 SET_MEASURES = {"precision": "Precision", "recall": "Recall", "f_measure": "F-measure"}
@@ -40,6 +40,8 @@ def notes(evaluation: Scoreboard) -> list[str]:
 def summary_tables(evaluation: Scoreboard) -> list[Table]:
     """The rankings, the result sets, and with several methods their differences."""
     tables = [_rankings(evaluation), _result_sets(evaluation)]
+    if evaluation.truth.has_captions:
+        tables.insert(0, _recalls(evaluation))
     return [*tables, _differences(evaluation)] if len(evaluation.scores) > 1 else tables
 
 
@@ -61,12 +63,12 @@ def class_table(evaluation: Scoreboard) -> Table:
 
 def query_table(evaluation: Scoreboard) -> Table:
     """Each query's NG, K and NMRR, with the means below."""
-    truth, names = evaluation.truth, evaluation.pictures.names
+    truth, pictures = evaluation.truth, evaluation.pictures
     columns = [scores.measures["anmrr"] for scores in evaluation.scores.values()]
     rows = [
-        [names[query], label, str(ng), str(relevance_rank(ng, truth.gtm))]
+        [each.name(pictures), each.label, str(each.ng), str(relevance_rank(each.ng, truth.gtm))]
         + [f"{column[place]:.3f}" for column in columns]
-        for place, (query, label, _, ng) in enumerate(truth.questions)
+        for place, each in enumerate(truth.questions)
     ]
     rows.append(["ANMRR", "", "", "", *(f"{column.mean():.3f}" for column in columns)])
     return Table("NMRR by query", ["Query", "Class", "NG", "K", *evaluation.scores], rows)
@@ -76,6 +78,20 @@ def with_interval(estimate: Estimate, sign: str = "") -> str:
     """A figure with its interval in brackets."""
     value, low, high = (f"{each:{sign}z.3f}" for each in estimate)
     return f"{value} [{low}, {high}]"
+
+
+def _recalls(evaluation: Scoreboard) -> Table:
+    return Table(
+        "Captions whose picture is among the first hits, with 95% intervals",
+        ["Method", *(f"Recall@{cut}" for cut in CAPTION_CUTS)],
+        [
+            [
+                method,
+                *(with_interval(evaluation.mean(method, f"recall_at_{n}")) for n in CAPTION_CUTS),
+            ]
+            for method in evaluation.scores
+        ],
+    )
 
 
 def _rankings(evaluation: Scoreboard) -> Table:

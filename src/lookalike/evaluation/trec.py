@@ -19,7 +19,7 @@ from lookalike.errors import FormatError, UsageError
 from lookalike.evaluation.files import QRELS, RUN, Inputs, check_output
 from lookalike.evaluation.names import Names
 from lookalike.evaluation.pictures import Numbers, Pictures
-from lookalike.evaluation.truth import Truth
+from lookalike.evaluation.truth import Question, Truth
 
 DEPTH = 1000
 """TREC's custom for the length of a query's run."""
@@ -87,9 +87,11 @@ class TrecFolder:
         self._qrels.parent.mkdir(parents=True, exist_ok=True)
         ids = identifiers(pictures)
         with QRELS.writing(self._qrels, text=True) as file:
-            for query, _, members, _ in truth.questions:
-                relevant = pictures.others(members, query).tolist()
-                file.writelines(f"{ids[query]} 0 {ids[number]} 1\n" for number in relevant)
+            for question in truth.questions:
+                query, relevant = _query_id(question, ids), question.members
+                if not question.caption:
+                    relevant = pictures.others(relevant, question.picture)
+                file.writelines(f"{query} 0 {ids[number]} 1\n" for number in relevant.tolist())
 
 
 def identifiers(pictures: Pictures) -> list[str]:
@@ -97,13 +99,18 @@ def identifiers(pictures: Pictures) -> list[str]:
     return [quote(name, errors="surrogateescape") for name in pictures.names]
 
 
-def run_lines(method: str, ids: Sequence[str], query: int, ranking: Numbers) -> str:
+def run_lines(method: str, ids: Sequence[str], question: Question, ranking: Numbers) -> str:
     """One query's run. Scores count down, because trec_eval would put ties in its own order."""
-    start, end, count = f"{ids[query]} Q0", f"{OUR_TAG}{''.join(method.split())}", len(ranking)
+    start = f"{_query_id(question, ids)} Q0"
+    end, count = f"{OUR_TAG}{''.join(method.split())}", len(ranking)
     return "".join(
         f"{start} {ids[number]} {rank} {count + 1 - rank} {end}\n"
         for rank, number in enumerate(ranking.tolist(), 1)
     )
+
+
+def _query_id(question: Question, ids: Sequence[str]) -> str:
+    return quote(question.caption, safe="") or ids[question.picture]
 
 
 def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:

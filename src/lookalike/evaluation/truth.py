@@ -21,6 +21,12 @@ class Question(NamedTuple):
     """The relevant pictures, perhaps with the query itself: a whole class shares one array."""
     ng: int
     """NG: how many are relevant, without the query."""
+    caption: str = ""
+    """If there is one, it is the query, and `picture` is only the first that it describes."""
+
+    def name(self, pictures: Pictures) -> str:
+        """What the query is called in results."""
+        return self.caption or pictures.names[self.picture]
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,23 @@ class Truth:
             for query in members.tolist()
         )
         return cls.of_sets(source, pictures, sets)
+
+    @classmethod
+    def of_captions(
+        cls, source: str, pictures: Pictures, pairs: Iterable[tuple[int, str]]
+    ) -> Truth:
+        """Each caption is a query. The pictures that have it are relevant, and its class."""
+        questions = []
+        for caption, members in _grouped(sorted(set(pairs))).items():
+            first = int(members[0])
+            label = pictures.names[first] if len(members) == 1 else caption
+            questions.append(Question(first, label, members, len(members), caption))
+        return cls(source, sorted(questions, key=lambda question: question.picture), [])
+
+    @property
+    def has_captions(self) -> bool:
+        """Whether the queries are words."""
+        return bool(self.questions[0].caption)
 
     @cached_property
     def gtm(self) -> int:

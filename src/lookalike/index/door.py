@@ -53,9 +53,9 @@ def example_of(catalogue: Catalogue, query: Likeness, region: Region | None = No
     return _of_picture(catalogue, given, region)
 
 
-def examples_of(catalogue: Catalogue, name: str, queries: Iterable[Likeness]) -> list[Example]:
+def pictures_in(name: str, given: Likeness | Iterable[Likeness]) -> list[Likeness]:
     """The pictures in an argument that takes one or several."""
-    return [example_of(catalogue, each) for each in listed(name, drained(queries), _ONE_PICTURE)]
+    return listed(name, drained(given), _ONE_PICTURE)
 
 
 def entry_of(catalogue: Catalogue, key: EntryKey) -> Entry:

@@ -26,10 +26,10 @@ from lookalike.index.door import (
     entries_of,
     entry_of,
     example_of,
-    examples_of,
     stored_values,
 )
 from lookalike.index.info import Info, summarise
+from lookalike.index.query import Query, parts_of
 from lookalike.indexing import forgetting
 from lookalike.indexing.folders import index_folders
 from lookalike.indexing.named import index_images, stored_name
@@ -39,9 +39,14 @@ from lookalike.search import engine
 from lookalike.search.collection import Collection
 from lookalike.search.filters import EVERYTHING, Filter
 from lookalike.search.hits import Hits
-from lookalike.search.methods import DEFAULT_METHOD, MethodInfo, known_methods, parse_method
+from lookalike.search.joint import Parts, search_by_parts
+from lookalike.search.methods import (
+    DEFAULT_METHOD,
+    MethodInfo,
+    known_methods,
+    parse_method,
+)
 from lookalike.search.queries.colors import Colors, color_probe
-from lookalike.search.queries.example import Feedback
 from lookalike.search.queries.sketch import sketch_probe
 from lookalike.search.terms import Probe
 from lookalike.store import decisions
@@ -115,6 +120,7 @@ class Index:
         exclude: str | Iterable[str] | None = None,
         workers: int | None = None,
         cluster: str | None = None,
+        fill: bool = True,
         progress: ProgressCallback | None = None,
     ) -> Report:
         """Add, refresh and forget pictures until the index matches the folders.
@@ -131,6 +137,7 @@ class Index:
                 for the same folders before. An empty glob or list clears those.
             workers: The number of threads; by default, one for each core.
             cluster: The address of a Dask scheduler whose workers describe the pictures.
+            fill: False leaves slow descriptors to a later call.
             progress: Called with a `Progress` now and then.
         """
         progress, paths = callback(progress), [real_folder(folder) for folder in folders]
@@ -147,6 +154,7 @@ class Index:
             excludes=None if exclude is None else texts("exclude", exclude),
             workers=worker_count(workers),
             cluster=cluster,
+            should_fill=fill,
             progress=progress,
         )
         self._prepare(report, progress)
@@ -208,7 +216,7 @@ class Index:
 
     def search(
         self,
-        query: Likeness,
+        query: Likeness | Query,
         k: int | None = 20,
         method: str = DEFAULT_METHOD,
         *,
@@ -221,7 +229,7 @@ class Index:
 
         Args:
             query: A path, bytes, a binary file, a Pillow image or an array; an `Entry` or its
-                name; or the descriptions of a picture.
+                name; or the descriptions of a picture. A `Query` joins pictures, words and colours.
             k: How many hits to return. None returns all, or all that a threshold accepts.
             method: A name such as ``"frcfe"``, with options after colons and mixes joined by
                 plus signs: ``"csd:bins=64"``, ``"cld+ehd:weight=2"``.
@@ -230,19 +238,14 @@ class Index:
             region: Search by this box of the query: left, top, right, bottom, in pixels.
             where: Conditions that hits have to meet.
         """
-        count, parsed = _count(k), parse_method(method)
+        count, parsed, where = _count(k), parse_method(method), _filter(where)
         with self.snapshot() as snapshot:
-            parsed = parsed.fitted(snapshot)
-            collection = Collection(snapshot, _filter(where), parsed.descriptors)
-            feedback = Feedback(
-                examples_of(snapshot, "like", like), examples_of(snapshot, "unlike", unlike)
-            )
-            example = example_of(snapshot, query, region)
-            return engine.search(collection, parsed, example, count, feedback)
+            parts = parts_of(snapshot, query, like, unlike, region)
+            return engine.answer(snapshot, where, parts, parsed, count)
 
     def search_many(
         self,
-        queries: Iterable[Likeness],
+        queries: Iterable[Likeness | Query],
         k: int | None = 20,
         method: str = DEFAULT_METHOD,
         *,
@@ -251,12 +254,19 @@ class Index:
         progress: ProgressCallback | None = None,
     ) -> list[Hits]:
         """What `search` gives for each query, computed on all cores."""
-        asked, results = listed("queries", queries, (str, os.PathLike)), list[Hits]()
+        asked, results = listed("queries", queries, (str, os.PathLike, Query)), list[Hits]()
         search, progress = partial(self.search, k=k, method=method, where=where), callback(progress)
         for _, hits in map_batches(search, asked, worker_count(workers)):
             results.append(hits)
             progress(Progress("Searching", len(results), len(asked)))
         return results
+
+    def search_text(self, text: str, k: int | None = 20, *, where: Filter | None = None) -> Hits:
+        """The pictures that show what some words say, in any language.
+
+        It needs the descriptor ``meaning``. Hits that probably show something else are `is_weak`.
+        """
+        return self.search(Query(of_type("text", text, str, "text")), k, where=where)
 
     def search_colors(
         self, colors: Colors, k: int | None = 20, *, where: Filter | None = None
@@ -282,8 +292,7 @@ class Index:
 
     def _search_by(self, probe: Probe, k: int | None, where: Filter | None) -> Hits:
         with self.snapshot() as snapshot:
-            collection = Collection(snapshot, _filter(where), [probe.term.descriptor])
-            return engine.search_by_probe(collection, probe, _count(k))
+            return search_by_parts(snapshot, _filter(where), Parts(colors=probe), None, _count(k))
 
     def duplicates(
         self,
@@ -431,7 +440,8 @@ class Index:
 
     def methods(self) -> list[MethodInfo]:
         """The methods that have a name of their own, the default first."""
-        return known_methods()
+        with self.snapshot() as snapshot:
+            return known_methods(snapshot)
 
     def info(self) -> Info:
         """What the index holds, and which files were skipped."""

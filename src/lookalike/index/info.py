@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from lookalike.descriptors import stored_descriptor
 from lookalike.images.formats import extension_of
 from lookalike.indexing.report import Skipped
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
@@ -33,6 +34,10 @@ class Info:
     """How many of the pictures were added by name or imported."""
     folders: list[FolderInfo]
     descriptors: list[str]
+    models: dict[str, str]
+    """Where the model of a descriptor comes from, by its name."""
+    unfilled: dict[str, int]
+    """For each slow descriptor, how many different pictures lack it."""
     working_size: int
     disk_bytes: int
     skipped: list[Skipped]
@@ -52,6 +57,8 @@ def summarise(catalogue: Catalogue, folder: Path) -> Info:
             skipped.append(Skipped(path, problem))
         else:
             other_files[extension_of(path)] += 1
+    stored = (stored_descriptor(*each, catalogue.models) for each in catalogue.descriptor_columns())
+    slow = [each for each in stored if each and each.is_slow]
     return Info(
         path=str(folder),
         format_version=FORMAT_VERSION,
@@ -67,6 +74,8 @@ def summarise(catalogue: Catalogue, folder: Path) -> Info:
             for root in catalogue.roots()
         ],
         descriptors=list(dict.fromkeys(key for key, _ in catalogue.descriptor_columns())),
+        models={name: model.source for name, model in catalogue.models.items()},
+        unfilled={each.key: len(catalogue.lacking([each.versioned])) for each in slow},
         working_size=catalogue.working_size(),
         disk_bytes=_disk_bytes(folder),
         skipped=sorted(skipped, key=lambda file: file.path),

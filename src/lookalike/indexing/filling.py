@@ -33,8 +33,8 @@ class _Gap(NamedTuple):
     likely: int
 
 
-class _Gaps:
-    """Kept as ids, since a million paths would take hundreds of megabytes."""
+class Gaps:
+    """The pictures in some folders that lack a value. As paths, a million would fill memory."""
 
     def __init__(self, database: Database, recipe: Recipe, folders: Sequence[Within]) -> None:
         self._database = database
@@ -62,14 +62,14 @@ class _Gaps:
 
 def fill(
     database: Database,
-    folders: Sequence[Within],
+    gaps: Gaps,
     recipe: Recipe,
     executor: Executor,
     report: Report,
     progress: ProgressCallback,
 ) -> None:
-    """Give the pictures in some folders the values that they lack."""
-    if not (gaps := _Gaps(database, recipe, folders)):
+    """Give pictures the values that they lack."""
+    if not gaps:
         return
 
     def write(editor: Editor, rows: list[PictureRow]) -> None:

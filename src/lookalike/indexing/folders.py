@@ -12,7 +12,7 @@ from lookalike.images.decode import LOADER_VERSION
 from lookalike.images.formats import extension_of
 from lookalike.indexing.commits import committing
 from lookalike.indexing.executor import Executor, Threads
-from lookalike.indexing.filling import fill
+from lookalike.indexing.filling import Gaps, fill
 from lookalike.indexing.plan import Job, Plan, Planner
 from lookalike.indexing.recipe import Recipe, settle_recipe, wish
 from lookalike.indexing.report import Report, Skipped
@@ -34,6 +34,7 @@ def index_folders(
     excludes: Sequence[str] | None,
     workers: int,
     cluster: str | None,
+    should_fill: bool,
     progress: ProgressCallback,
 ) -> Report:
     """Bring the index up to date with folders, given as absolute paths without links."""
@@ -53,7 +54,12 @@ def index_folders(
             _Run(database, plan, recipe, report).carry_out(executor, progress)
         if recipe.is_slow:
             places = [Within.of(os.fsdecode(folder)) for folder in folders]
-            fill(database, places, recipe.only(slow=True), executor, report, progress)
+            slow = recipe.only(slow=True)
+            gaps = Gaps(database, slow, places)
+            if should_fill:
+                fill(database, gaps, slow, executor, report, progress)
+            else:
+                report.unfilled = len(gaps)
     report.absent_descriptors = list(recipe.absent)
     report.skipped.sort(key=lambda skipped: skipped.path)
     return report

@@ -33,6 +33,8 @@ class Report:
     unchanged: int = 0
     filled: int = 0
     """Those that were given a slow descriptor, besides being counted above."""
+    unfilled: int = 0
+    """Those whose slow descriptors were left to a later call."""
     skipped: list[Skipped] = field(default_factory=list)
     kept: list[Kept] = field(default_factory=list)
     other_files: Counter[str] = field(default_factory=Counter)

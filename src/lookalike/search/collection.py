@@ -71,6 +71,10 @@ class Collection:
         """The number of entries that pass the filter but lack a descriptor."""
         return sum(share.left_out for share in self._shares)
 
+    def having(self, descriptors: Sequence[Descriptor]) -> Collection:
+        """The same search among the pictures with other descriptors. Positions carry over."""
+        return Collection(self.snapshot, self._where, descriptors)
+
     def segment(self, part: Part) -> Segment:
         """The segment that a part stands for."""
         return self.snapshot.segments[part.number]
@@ -203,9 +207,8 @@ class Collection:
     def _not_stored(self, keys: Sequence[str]) -> MissingDescriptorError:
         listed = ",".join(keys)
         others = ", ".join(dict.fromkeys(key for key, _ in self.snapshot.stored if key not in keys))
-        ways = [f"add it with `lookalike index --descriptors {listed}`"] * bool(
-            self.snapshot.roots()
-        )
+        option = "--meaning" if listed == "meaning" else f"--descriptors {listed}"
+        ways = [f"add it with `lookalike index {option}`"] * bool(self.snapshot.roots())
         ways += [f"choose a method among {others}"] * bool(others)
         return MissingDescriptorError(
             f"this search needs {listed}, which these pictures do not have: {', or '.join(ways)}"

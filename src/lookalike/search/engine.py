@@ -1,22 +1,36 @@
-"""From a method's ranking of pictures to a list of hits."""
+"""From a typed query to hits."""
 
 import contextlib
 from dataclasses import replace
 
 import numpy as np
 
-from lookalike.common.arrays import Distances
 from lookalike.common.progress import Progress, ProgressCallback
-from lookalike.errors import MissingDescriptorError
+from lookalike.errors import MissingDescriptorError, UsageError
 from lookalike.nearest.top import Ranking
 from lookalike.search.collection import Collection
-from lookalike.search.filters import EVERYTHING
-from lookalike.search.hits import Hit, Hits
+from lookalike.search.filters import EVERYTHING, Filter
+from lookalike.search.hits import Hits
+from lookalike.search.joint import Parts, search_by_parts
+from lookalike.search.listing import hits_of
 from lookalike.search.methods.base import Method, Outcome
+from lookalike.search.methods.thresholds import Threshold
 from lookalike.search.queries.example import NO_FEEDBACK, Example, Feedback
-from lookalike.search.scan import nearest
-from lookalike.search.terms import Probe
 from lookalike.store.snapshot import Snapshot
+
+
+def answer(
+    snapshot: Snapshot, where: Filter, parts: Parts, method: Method, count: int | None
+) -> Hits:
+    """The `count` entries that fit a query best."""
+    liked, disliked = parts.feedback
+    method = method.fitted(snapshot, [*liked, *disliked])
+    if not parts.words and not parts.colors:
+        collection = Collection(snapshot, where, method.descriptors)
+        return _search(collection, method, liked[0], count, Feedback(liked[1:], disliked))
+    if isinstance(method, Threshold):
+        raise UsageError("a threshold cannot be joined with words or colours: use another method")
+    return search_by_parts(snapshot, where, parts, method if liked or disliked else None, count)
 
 
 def rank(
@@ -47,30 +61,22 @@ def rank(
     return Outcome(Ranking(positions, distances), counts)
 
 
-def search(
+def _search(
     collection: Collection,
     method: Method,
     example: Example,
     count: int | None,
-    feedback: Feedback = NO_FEEDBACK,
+    feedback: Feedback,
 ) -> Hits:
     """The `count` entries that are most like an example, without the example itself."""
     ranking, counts = rank(collection, method, example, count, feedback)
-    hits = _hits(collection, ranking, dict(method.sides(example)), method.typical)
+    hits = hits_of(collection, ranking, dict(method.sides(example)), method.typical)
     others = [hit for hit in hits if not example.is_entry(hit.entry)]
     left_out = collection.left_out
     if counts:
         left_out += collection.size - counts.accepted - counts.rejected
         counts = replace(counts, accepted=counts.accepted - (len(hits) - len(others)))
     return Hits(others[:count], left_out=left_out, counts=counts)
-
-
-def search_by_probe(collection: Collection, probe: Probe, count: int | None) -> Hits:
-    """The `count` entries that are nearest to a query which is no picture."""
-    hits = _hits(
-        collection, nearest(collection, [probe], count), dict(probe.sides()), probe.term.typical
-    )
-    return Hits(hits[:count], left_out=collection.left_out)
 
 
 def prepare(snapshot: Snapshot, method: Method, progress: ProgressCallback) -> None:
@@ -80,35 +86,6 @@ def prepare(snapshot: Snapshot, method: Method, progress: ProgressCallback) -> N
         for done, part in enumerate(collection.parts):
             progress(Progress("Preparing for search", done, len(collection.parts)))
             for term in method.terms if len(part.rows) else ():
-                if embedding := term.metric.embedding(term.descriptor):
+                collection.vectors(part, term)
+                if (embedding := term.metric.embedding(term.descriptor)) and embedding.unit:
                     collection.tiles(part, term, embedding)
-
-
-def _hits(
-    collection: Collection, ranking: Ranking, sides: dict[str, Probe], typical: float
-) -> list[Hit]:
-    """One hit for each entry of each ranked picture."""
-    if not len(ranking.positions):
-        return []
-    similarities = _similarity(ranking.distances / typical)
-    parts = np.ones((len(sides), len(similarities)))
-    for row, side in enumerate(sides.values() if len(sides) > 1 else []):
-        own = collection.measure(ranking.positions, side)
-        parts[row] = side.term.weight * _similarity(own / side.term.typical)
-    parts *= similarities / parts.sum(axis=0)
-    return [
-        Hit(entry.path, distance, similarity, dict(zip(sides, shares, strict=True)), entry)
-        for entries, distance, similarity, shares in zip(
-            collection.entries(ranking.positions),
-            ranking.distances.tolist(),
-            similarities.tolist(),
-            parts.T.tolist(),
-            strict=True,
-        )
-        for entry in entries
-    ]
-
-
-def _similarity(relative_distances: Distances) -> Distances:
-    similarities: Distances = np.exp2(-4 * relative_distances.clip(0, 10) ** 2)
-    return similarities

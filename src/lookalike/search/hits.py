@@ -36,11 +36,14 @@ class Hit:
     parts: dict[str, float] = field(repr=False, hash=False)
     """Each descriptor's or aspect's part in the similarity. They sum to it."""
     entry: Entry = field(repr=False, compare=False)
+    is_weak: bool = field(default=False, repr=False)
+    """In a search by words: the picture probably does not show what they say."""
 
     def _repr_html_(self) -> str:
         from lookalike.figures.panels import html_tile
 
         caption = f"{os.path.basename(self.path)}, {self.distance:.4g}"
+        caption += ", weak" * self.is_weak
         return html_tile(self.entry.file, caption, self.path)
 
 

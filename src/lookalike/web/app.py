@@ -45,7 +45,7 @@ def create_app(index: Index, access: Access, folder: str | None = None) -> FastA
 
     app = _Api(
         title="Lookalike",
-        summary="Find pictures by how they look.",
+        summary="Find pictures by how they look and what they show.",
         version=__version__,
         openapi_url="/api/openapi.json",
         docs_url=None,  # Both viewers load scripts from another host.

@@ -1,7 +1,8 @@
-"""Indexing in the background, one folder after another."""
+"""Indexing in the background, one folder after another. Slow descriptors come last."""
 
 import logging
 import threading
+from typing import NamedTuple
 
 from lookalike.common.progress import Progress
 from lookalike.common.text import as_text
@@ -14,13 +15,20 @@ class _StoppedError(Exception):
     """Raised from the progress callback, which ends a run and keeps what it has done."""
 
 
+class _Job(NamedTuple):
+    folder: str
+    descriptors: str | None = None
+    is_filling: bool = False
+    """Filling can take hours, so it gives way to any other job, and is then taken up again."""
+
+
 class Indexer:
     """A queue of folders, and the thread that works through it."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._waiting: list[str] = []
-        self._current: str | None = None
+        self._waiting: list[_Job] = []
+        self._current: _Job | None = None
         self._progress = Progress("")
         self._last: Outcome | None = None
         self._runs = 0
@@ -28,11 +36,10 @@ class Indexer:
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
 
-    def add(self, folder: str) -> None:
+    def add(self, folder: str, descriptors: str | None = None) -> None:
         """Add or refresh a folder once those before it are done."""
         with self._lock:
-            if folder not in self._waiting:
-                self._waiting.append(folder)
+            self._queue(_Job(folder, descriptors))
             if self._current is None:
                 self._advance()
                 self._thread = threading.Thread(target=self._work, name="lookalike", daemon=True)
@@ -54,7 +61,7 @@ class Indexer:
         with self._lock:
             progress = self._progress
             return Indexing(
-                folder=self._current and as_text(self._current),
+                folder=self._current and as_text(self._current.folder),
                 stage=progress.stage,
                 done=progress.done,
                 total=progress.total,
@@ -63,32 +70,48 @@ class Indexer:
                 last=self._last,
             )
 
-    def _advance(self) -> str | None:
+    def _queue(self, job: _Job) -> None:
+        if job not in self._waiting:
+            self._waiting.append(job)
+            self._waiting.sort(key=lambda each: each.is_filling)
+
+    def _advance(self) -> _Job | None:
         self._current = self._waiting.pop(0) if self._waiting else None
         self._progress, self._stopping = Progress("Listing" if self._current else ""), False
         return self._current
 
     def _work(self) -> None:
-        folder = self._current
-        while folder is not None:
-            outcome = self._run(folder)
+        job = self._current
+        while job is not None:
+            outcome, is_unfilled = self._run(job)
             with self._lock:
-                self._last, self._runs = outcome, self._runs + 1
-                folder = self._advance()
+                if is_unfilled and not self._stopping:
+                    self._queue(_Job(job.folder, is_filling=True))
+                self._last, self._runs = outcome or self._last, self._runs + 1
+                job = self._advance()
 
-    def _run(self, folder: str) -> Outcome:
+    def _run(self, job: _Job) -> tuple[Outcome | None, bool]:
+        """What came of a job, and whether it left slow descriptors to fill."""
+        folder, descriptors, fill = job
         try:
-            return Outcome.of(folder, self._index.add(folder, progress=self._note))
+            report = self._index.add(
+                folder, descriptors=descriptors, fill=fill, progress=self._note
+            )
+            return Outcome.of(folder, report), bool(report.unfilled)
         except _StoppedError:
+            if not self._stopping:
+                return None, True
             problem = "stopped: what was finished is kept, and a refresh goes on from there"
         except (LookalikeError, OSError) as error:
             problem = str(error)
         except Exception as error:  # The page would wait for ever on a thread that has died.
             logging.getLogger(__name__).exception("Indexing failed")
             problem = f"indexing failed: {error!r}"
-        return Outcome(folder=as_text(folder), problem=as_text(problem))
+        return Outcome(folder=as_text(folder), problem=as_text(problem)), False
 
     def _note(self, progress: Progress) -> None:
-        self._progress = progress
-        if self._stopping:
-            raise _StoppedError
+        with self._lock:
+            self._progress = progress
+            is_filling = self._current and self._current.is_filling
+            if self._stopping or (is_filling and not all(job.is_filling for job in self._waiting)):
+                raise _StoppedError

@@ -60,6 +60,10 @@ class Library:
             self._searching.submit(lambda: Results.of(search(self.index)))
         )
 
+    def roots(self) -> list[str]:
+        """The folders that are served."""
+        return [self.folder] if self.folder else [each.path for each in self.index.info().folders]
+
     def covers(self, path: str) -> bool:
         """Whether an absolute path is within what is served."""
         return self.folder is None or is_within(os.fsencode(path), os.fsencode(self.folder))

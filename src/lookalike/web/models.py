@@ -18,6 +18,10 @@ Count = Annotated[int, Field(ge=1, le=limits.MOST_HITS)]
 Judged = Annotated[list[PictureId], Field(max_length=limits.MOST_JUDGED)]
 Method = Annotated[str, Field(max_length=400, examples=["combined", "cld+ehd:weight=2"])]
 Share = Annotated[float, Field(ge=0, le=1)]
+Colors = Annotated[
+    dict[str, Share | None],
+    Field(min_length=1, max_length=limits.MOST_COLORS, examples=[{"#cc0000": 0.3, "navy": None}]),
+]
 
 
 class Model(BaseModel):
@@ -62,10 +66,14 @@ class ImageSearch(Search):
     method: Method = "combined"
 
 
-class ExampleSearch(ImageSearch):
-    """A search by an indexed or uploaded picture."""
+class JointSearch(ImageSearch):
+    """A search by an indexed or uploaded picture, by words, by colours, or by several of these."""
 
-    picture: PictureId
+    picture: PictureId | None = None
+    text: str | None = Field(None, max_length=limits.MOST_LETTERS, examples=["a red bus"])
+    """What a picture shows, in any language. It needs `meaning`: see `/api/meaning`."""
+    colors: Colors | None = None
+    """As for a search by colours."""
     region: tuple[int, int, int, int] | None = None
     """Left, top, right and bottom, in pixels of the upright picture at full size."""
     like: Judged = []
@@ -76,9 +84,7 @@ class ExampleSearch(ImageSearch):
 class ColorSearch(Search):
     """A search by colours."""
 
-    colors: dict[str, Share | None] = Field(
-        min_length=1, max_length=limits.MOST_COLORS, examples=[{"#cc0000": 0.3, "navy": None}]
-    )
+    colors: Colors
     """Colour words or hex values, each with its share of the picture, or null for any share."""
 
 
@@ -142,6 +148,8 @@ class Hit(Model):
     """From 0 to 1, which is at distance 0."""
     parts: dict[str, float]
     """What the similarity is made of."""
+    is_weak: bool
+    """In a search by words: the picture probably does not show what they say."""
 
 
 class Counts(Model):
@@ -173,6 +181,7 @@ class Results(Model):
                     distance=hit.distance,
                     similarity=hit.similarity,
                     parts=hit.parts,
+                    is_weak=hit.is_weak,
                 )
                 for hit in hits
             ],
@@ -191,13 +200,15 @@ class Outcome(Model):
     removed: int = 0
     unchanged: int = 0
     skipped: int = 0
+    filled: int = 0
+    """Those that were given a slow descriptor, such as `meaning`."""
     problem: str | None = None
     """Why the run ended early, or left a folder as it was."""
 
     @classmethod
     def of(cls, folder: str, report: lookalike.Report) -> Self:
         """The library's report."""
-        counted = ("added", "updated", "moved", "removed", "unchanged")
+        counted = ("added", "updated", "moved", "removed", "unchanged", "filled")
         kept = "; ".join(f"{kept.path}: {kept.reason}" for kept in report.kept)
         return cls(
             folder=as_text(folder),

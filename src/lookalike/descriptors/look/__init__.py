@@ -45,6 +45,12 @@ class LookMetric(Metric):
             raise UsageError("color, texture and layout all weigh 0: raise at least one")
 
     @cached_property
+    def strength(self) -> float:
+        """What the aspects weigh together: 1 by default."""
+        total = sum(getattr(self, aspect) * share for aspect, share in _SHARES.items())
+        return float(total / sum(_SHARES.values()))
+
+    @cached_property
     def weights(self) -> dict[str, float]:
         """Each aspect's share in the squared distance."""
         shares = {aspect: getattr(self, aspect) * share for aspect, share in _SHARES.items()}

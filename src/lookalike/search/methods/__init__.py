@@ -6,12 +6,14 @@ from typing import Any
 
 from lookalike.common.options import Options, option, refuse_leftovers, split_options, unknown
 from lookalike.descriptors import REGISTRY
-from lookalike.descriptors.look import Look, LookMetric
+from lookalike.descriptors.look import ASPECTS, Look, LookMetric
+from lookalike.descriptors.meaning import Meaning
 from lookalike.errors import UsageError
 from lookalike.search.methods.base import Method
 from lookalike.search.methods.combined import Combined
 from lookalike.search.methods.thresholds import MATCH_RATIO, MATCH_WEIGHT, Threshold
 from lookalike.search.terms import Term, parse_term
+from lookalike.store.snapshot import Snapshot
 
 __all__ = ["DEFAULT_METHOD", "Method", "MethodInfo", "Threshold", "known_methods", "parse_method"]
 
@@ -35,6 +37,14 @@ class _Reranking(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class _Weights(Options):
+    color: float = option(1.0, between=(0, 10))
+    texture: float = option(1.0, between=(0, 10))
+    layout: float = option(1.0, between=(0, 10))
+    meaning: float = option(1.0, between=(0, 10))
+
+
+@dataclass(frozen=True, kw_only=True)
 class _Tolerances(Options):
     color_tolerance: float = option(0.025, between=(0, 1))
     edge_tolerance: float = option(0.0004, between=(0, 1))
@@ -55,11 +65,15 @@ class MethodInfo:
     weights: dict[str, float]
     """Its options that weigh something, with their defaults."""
     tolerances: dict[str, float]
+    download_bytes: int
+    """The most that has to be downloaded before its descriptors can be computed here."""
 
 
-def known_methods() -> list[MethodInfo]:
-    """Every method that has a name of its own, the default first."""
-    methods = {name: parse_method(name) for name in (DEFAULT_METHOD, *REGISTRY, *_THRESHOLDS)}
+def known_methods(snapshot: Snapshot) -> list[MethodInfo]:
+    """Every method that has a name of its own, the default first, as an index would use it."""
+    names = (DEFAULT_METHOD, *REGISTRY, *_THRESHOLDS)
+    methods = {name: parse_method(name).fitted(snapshot) for name in names}
+    weights = [*ASPECTS, *(term.label for term in methods[DEFAULT_METHOD].terms[1:])]
     return [
         MethodInfo(
             name,
@@ -68,8 +82,9 @@ def known_methods() -> list[MethodInfo]:
             can_mix=name in REGISTRY,
             can_rerank=all(map(_has_embedding, method.terms)),
             reranks=method.rerank,
-            weights=vars(LookMetric()) if name == DEFAULT_METHOD else {},
+            weights=dict.fromkeys(weights, 1.0) if name == DEFAULT_METHOD else {},
             tolerances={key: getattr(_Tolerances(), key) for key in _THRESHOLDS.get(name, ())},
+            download_bytes=sum(each.download_bytes() for each in method.descriptors),
         )
         for name, method in methods.items()
     ]
@@ -103,10 +118,16 @@ def _parse_method(text: str, _registered: object) -> Method:
     return Method(terms, rerank)
 
 
-def _combined(given: dict[str, Any]) -> Combined:
-    metric, reranking = LookMetric.take(given), _Reranking.take(given)
-    refuse_leftovers(DEFAULT_METHOD, given, [*metric.option_names(), *reranking.option_names()])
-    return Combined((Term(Look(), metric),), reranking.rerank)
+def _combined(given: dict[str, Any]) -> Method:
+    names_meaning = Meaning.name in given
+    weights, reranking = _Weights.take(given), _Reranking.take(given)
+    refuse_leftovers(DEFAULT_METHOD, given, [*weights.option_names(), *reranking.option_names()])
+    aspects = {name: getattr(weights, name) for name in ASPECTS}
+    if names_meaning and weights.meaning and not any(aspects.values()):
+        return Method((parse_term(Meaning.name, {}),), reranking.rerank)
+    metric = LookMetric(**aspects)
+    meaning = weights.meaning if names_meaning else None
+    return Combined((Term(Look(), metric, metric.strength),), reranking.rerank, meaning)
 
 
 def _threshold(name: str, given: dict[str, Any], rerank: bool) -> Threshold:

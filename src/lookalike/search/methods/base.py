@@ -16,7 +16,8 @@ from lookalike.search.scan import nearest
 from lookalike.search.terms import Probe, Term
 from lookalike.store.snapshot import Snapshot
 
-_DISLIKE = 0.5  # What the mean distance to the disliked pictures takes off.
+DISLIKE = 0.5
+"""What the mean distance to the disliked pictures takes off."""
 
 
 class Outcome(NamedTuple):
@@ -43,14 +44,18 @@ class Method:
         """The distance between unrelated photographs."""
         return self.terms[0].typical if len(self.terms) == 1 else 1.0
 
-    def fitted(self, snapshot: Snapshot) -> Self:
-        """The method with the models that an index uses."""
+    def fitted(self, snapshot: Snapshot, examples: Sequence[Example] = ()) -> Self:
+        """The method with the models that an index uses, and with what it and the examples have."""
         if not any(descriptor.model for descriptor in self.descriptors):
             return self
         terms = (
             replace(term, descriptor=term.descriptor.using(snapshot.models)) for term in self.terms
         )
         return replace(self, terms=tuple(terms))
+
+    def for_all_of(self, collection: Collection) -> Self:
+        """The method without the terms that some pictures lack, if it can do without them."""
+        return self
 
     def probes(self, example: Example) -> list[Probe]:
         """Each term with an example as its query."""
@@ -68,7 +73,7 @@ class Method:
         """What the scan measures: the mean distance to the liked, less that to the disliked."""
         liked = [example, *feedback.liked]
         pulls = [(each, 1 / len(liked)) for each in liked]
-        pulls += [(each, -_DISLIKE / len(feedback.disliked)) for each in feedback.disliked]
+        pulls += [(each, -DISLIKE / len(feedback.disliked)) for each in feedback.disliked]
         return [
             Probe(term, query, pull * factor)
             for each, pull in pulls

@@ -1,13 +1,24 @@
-"""The default method."""
+"""The default method: by how a picture looks, and where that is stored, by what it shows."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lookalike.common.arrays import Vectors, frozen
-from lookalike.search.methods.base import Method
-from lookalike.search.queries.example import Example, Feedback
-from lookalike.search.terms import Probe
+from lookalike.descriptors import Descriptor
+from lookalike.descriptors.meaning import Meaning, MeaningMetric
+from lookalike.nearest.top import Ranking
+from lookalike.search.collection import Collection
+from lookalike.search.methods.base import Method, Outcome
+from lookalike.search.queries.example import NO_FEEDBACK, Example, Feedback
+from lookalike.search.terms import Probe, Term
+from lookalike.store.snapshot import Snapshot
+
+MEANING_OVER_LOOK = 3.0
 
 _REPULSION = 0.3  # How far the scan's query moves away from the disliked pictures.
 
@@ -15,6 +26,31 @@ _REPULSION = 0.3  # How far the scan's query moves away from the disliked pictur
 @dataclass(frozen=True)
 class Combined(Method):
     """Its terms are vectors of whole numbers, so that any number of examples cost one scan."""
+
+    meaning: float | None = None
+    """The weight that was asked for."""
+
+    @cached_property
+    def descriptors(self) -> list[Descriptor]:
+        return [self.terms[0].descriptor]
+
+    def fitted(self, snapshot: Snapshot, examples: Sequence[Example] = ()) -> Self:
+        look = self.terms[0]
+        if self.meaning == 0 or all(key != Meaning.name for key, _ in snapshot.stored):
+            return self
+        meaning = Meaning().using(snapshot.models)
+        if meaning.versioned not in snapshot.stored or not all(e.has(meaning) for e in examples):
+            return self
+        term = Term(meaning, MeaningMetric(), MEANING_OVER_LOOK * (self.meaning or 1))
+        return replace(self, terms=(look, term))
+
+    def for_all_of(self, collection: Collection) -> Self:
+        if len(self.terms) == 1 or self._filled(collection).size == collection.size:
+            return self
+        return replace(self, terms=self.terms[:1])
+
+    def sides(self, example: Example) -> Iterator[tuple[str, Probe]]:
+        return (side for probe in self.probes(example) for side in probe.sides())
 
     def aim(self, example: Example, feedback: Feedback) -> list[Probe]:
         probes = self.probes(example)
@@ -28,6 +64,35 @@ class Combined(Method):
             )
             for at, probe in enumerate(probes)
         ]
+
+    def rank(
+        self,
+        collection: Collection,
+        example: Example,
+        count: int | None,
+        feedback: Feedback = NO_FEEDBACK,
+    ) -> Outcome:
+        """A picture that lacks `meaning` keeps the place that its look alone gives it."""
+        method = self.for_all_of(collection)
+        ranking = method.ranking(collection, example, count, feedback)
+        if method is not self and (filled := self._filled(collection)).size:
+            others = self.ranking(filled, example, count, feedback)
+            has_meaning = collection.present(ranking.positions, self.terms[1].descriptor)
+            ranking = _dealt(others, has_meaning, ranking)
+        return Outcome(ranking)
+
+    def _filled(self, collection: Collection) -> Collection:
+        return collection.having([term.descriptor for term in self.terms])
+
+
+def _dealt(better: Ranking, is_taken: NDArray[np.bool_], places: Ranking) -> Ranking:
+    """A ranking, with some of its places taken by the pictures of a better one."""
+    before = is_taken.cumsum()
+    bounds = np.concatenate([[-np.inf], better.distances, [np.inf]])
+    low, high = bounds[before], bounds[before + 1]
+    distances = np.where(is_taken, low, places.distances.clip(low, high))
+    positions = np.where(is_taken, better.positions[before - 1], places.positions)
+    return Ranking(positions, distances)
 
 
 def _centre(liked: list[Vectors], disliked: list[Vectors]) -> Vectors:

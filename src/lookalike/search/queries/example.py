@@ -31,6 +31,10 @@ class Example:
         alike.sort(key=lambda value: value.descriptor != descriptor)
         return next(filter(None, map(descriptor.adopt, alike)), None)
 
+    def has(self, descriptor: Descriptor) -> bool:
+        """Whether `value` can answer."""
+        return self.pixels is not None or self.known(descriptor) is not None
+
     def value(self, descriptor: Descriptor) -> Description:
         """The example under a descriptor."""
         if known := self.known(descriptor):

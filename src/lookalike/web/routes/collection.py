@@ -20,6 +20,7 @@ from lookalike.web.models import Indexing, Model
 router = APIRouter(tags=["Collection"])
 
 _MOST_SKIPPED, _MOST_SUGGESTED = 1000, 50
+_ADDING = ("folders cannot be added", "lookalike index FOLDER")
 
 
 class Folder(Model):
@@ -44,6 +45,7 @@ class Limits(Model):
     page: int = limits.MOST_IN_A_PAGE
     judged: int = limits.MOST_JUDGED
     colors: int = limits.MOST_COLORS
+    letters: int = limits.MOST_LETTERS
     upload_bytes: int = limits.UPLOAD_BYTES
 
 
@@ -57,6 +59,8 @@ class Info(Model):
     folders: list[Folder]
     can_add_folders: bool
     descriptors: list[str]
+    unfilled: dict[str, int]
+    """For each slow descriptor, how many pictures of the whole index lack it."""
     methods: list[str]
     about_methods: list[MethodInfo]
     tolerances: dict[str, float]
@@ -91,6 +95,7 @@ def info(library: Served) -> Info:
         ],
         can_add_folders=library.is_local,
         descriptors=whole.descriptors,
+        unfilled=whole.unfilled,
         methods=[method.name for method in methods],
         about_methods=methods,
         tolerances={key: value for method in methods for key, value in method.tolerances.items()},
@@ -120,14 +125,27 @@ async def stop_indexing(library: Served) -> Indexing:
 @router.post("/folders", status_code=202)
 def add_folder(asked: FolderRequest, library: Served) -> Indexing:
     """Add or refresh a folder in the background. Beyond loopback, only a refresh is allowed."""
-    roots = [library.folder] if library.folder else [f.path for f in library.index.info().folders]
-    folder = next((root for root in roots if as_text(root) == asked.path), None)
+    folder = next((root for root in library.roots() if as_text(root) == asked.path), None)
     if folder is None:
-        _require_local(library)
+        _require_local(library, *_ADDING)
         folder = library.folder_within(asked.path.strip().strip("'\""))
         if not os.path.isdir(folder):
             raise UsageError(f"there is no folder {folder}: check the path")
     library.indexer.add(folder)
+    return library.indexer.status()
+
+
+@router.post("/meaning", status_code=202)
+def turn_on_meaning(library: Served) -> Indexing:
+    """Turn on search by words, or go on filling in what it needs, in the background.
+
+    It may download a model: `about_methods` in `/api/info` says how large. Loopback only.
+    """
+    _require_local(library, "search by words cannot be turned on", "lookalike index --meaning")
+    if not (roots := library.roots()):
+        raise UsageError("there are no pictures to search by words: add a folder first")
+    for root in roots:
+        library.indexer.add(root, "meaning")
     return library.indexer.status()
 
 
@@ -136,7 +154,7 @@ def suggest_folders(
     library: Served, start: Annotated[str, Query(max_length=4096)] = "~/"
 ) -> list[str]:
     """The folders whose paths begin with some text, to complete what a user types."""
-    _require_local(library)
+    _require_local(library, *_ADDING)
     parent, begun = os.path.split(start)
     names = []
     with contextlib.suppress(OSError), os.scandir(library.folder_within(parent or ".")) as listing:
@@ -150,12 +168,12 @@ def suggest_folders(
     return [as_text(os.path.join(parent, name, "")) for name in sorted(names)[:_MOST_SUGGESTED]]
 
 
-def _require_local(library: Library) -> None:
+def _require_local(library: Library, refusal: str, command: str) -> None:
     if not library.is_local:
         raise HTTPException(
             403,
-            "folders cannot be added through a server that other machines can reach:"
-            " run `lookalike index FOLDER` on its machine",
+            f"{refusal} through a server that other machines can reach:"
+            f" run `{command}` on its machine",
         )
 
 

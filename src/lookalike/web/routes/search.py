@@ -4,27 +4,31 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+import lookalike
+from lookalike.errors import UsageError
+from lookalike.index import Index
+from lookalike.search.hits import Hits
 from lookalike.web.library import Served
-from lookalike.web.models import ColorSearch, ExampleSearch, ImageSearch, Results, Search
+from lookalike.web.models import ColorSearch, ImageSearch, JointSearch, Results, Search
 from lookalike.web.routes._shared import TAKES_A_PICTURE, RawBody
 
 router = APIRouter(prefix="/search", tags=["Search"])
 
 
 @router.post("")
-async def search(asked: ExampleSearch, library: Served) -> Results:
-    """The pictures that look most like an indexed or uploaded one."""
-    return await library.results(
-        lambda index: index.search(
-            library.query(asked.picture),
-            asked.k,
-            asked.method,
-            like=[library.query(id_) for id_ in asked.like],
-            unlike=[library.query(id_) for id_ in asked.unlike],
-            region=asked.region,
-            where=library.filter(asked),
-        )
-    )
+async def search(asked: JointSearch, library: Served) -> Results:
+    """The pictures that best fit an indexed or uploaded one, some words, some colours, or all."""
+    if asked.region and not asked.picture:
+        raise UsageError("a region is a part of a picture: give picture too")
+
+    def ask(index: Index) -> Hits:
+        like = [library.query(id_) for id_ in (asked.picture, *asked.like) if id_]
+        unlike = [library.query(id_) for id_ in asked.unlike]
+        query = lookalike.Query(asked.text, like, unlike, asked.colors)
+        where = library.filter(asked)
+        return index.search(query, asked.k, asked.method, region=asked.region, where=where)
+
+    return await library.results(ask)
 
 
 @router.post("/image", openapi_extra=TAKES_A_PICTURE)

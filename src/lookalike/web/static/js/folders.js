@@ -54,7 +54,7 @@ export function progressText() {
     return `${stage}: ${done.toLocaleString()}${total ? ` of ${total.toLocaleString()}` : ""}`;
   if (!last) return "";
   if (last.problem) return sentence(last.problem);
-  const kinds = ["added", "updated", "moved", "removed", "unchanged", "skipped"].filter(
+  const kinds = ["added", "updated", "moved", "removed", "unchanged", "filled", "skipped"].filter(
     (kind) => last[kind],
   );
   return `Last run: ${kinds.map((kind) => `${last[kind].toLocaleString()} ${kind}`).join(", ") || "no pictures found"}.`;

@@ -5,6 +5,7 @@ import { collection, isIndexing } from "./collection.js";
 import { h, icon, iconButton } from "./dom.js";
 import { filtersMenu } from "./filters.js";
 import { openFolders } from "./folders.js";
+import { wordsBox } from "./panels/words.js";
 import { chooseFile } from "./upload.js";
 
 const TABS = { browse: "Browse", colors: "Colours", sketch: "Sketch", duplicates: "Duplicates" };
@@ -17,7 +18,7 @@ function switchTheme() {
 
 export function header() {
   const tabs = Object.entries(TABS).map(([view, label]) => [view, h("a", {}, label)]);
-  const filters = filtersMenu();
+  const [words, filters] = [wordsBox(), filtersMenu()];
   const bar = h("progress", { "aria-label": "Indexing" });
   const count = h("span.wide");
   const showProgress = () => {
@@ -45,6 +46,7 @@ export function header() {
       { "aria-label": "Views" },
       tabs.map(([, link]) => link),
     ),
+    words.element,
     h(
       "div.tools",
       {},
@@ -65,6 +67,7 @@ export function header() {
       link.href = hrefOf(fresh({ view }));
       link.ariaCurrent = view === (state.view ?? "browse") ? "page" : null;
     }
+    words.update();
     filters.update();
   };
   return { element, update };

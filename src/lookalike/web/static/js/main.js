@@ -5,9 +5,10 @@ import { collection, loadCollection } from "./collection.js";
 import { showDetail } from "./detail/dialog.js";
 import { button, field, fill, h, notice } from "./dom.js";
 import { header } from "./header.js";
-import { colorsPanel } from "./panels/colors.js";
+import { colorsPanel, moreColors } from "./panels/colors.js";
 import { picturePanel } from "./panels/picture.js";
 import { sketchPanel } from "./panels/sketch.js";
+import { moreWords, wordsPanel } from "./panels/words.js";
 import { acceptFiles } from "./upload.js";
 import { browseView } from "./views/browse.js";
 import { duplicatesView } from "./views/duplicates.js";
@@ -16,8 +17,9 @@ import { searchView } from "./views/search.js";
 // A view has an `element`, a `title`, and `update` to draw what the address says.
 const MAKERS = new Map([
   ["browse", browseView],
-  ["search", () => searchView(picturePanel())],
-  ["colors", () => searchView(colorsPanel())],
+  ["search", () => searchView(picturePanel(), moreWords(), moreColors())],
+  ["words", () => searchView(wordsPanel(), moreColors())],
+  ["colors", () => searchView(colorsPanel(), moreWords())],
   ["sketch", () => searchView(sketchPanel())],
   ["duplicates", duplicatesView],
 ]);

@@ -1,7 +1,6 @@
 // Colours with shares. The address holds them as "d12b2b:30,16224d", where no share means any.
 
 import { adjust, change, listOf, state } from "../address.js";
-import { api } from "../api.js";
 import { collection } from "../collection.js";
 import { fill, h, iconButton, slider } from "../dom.js";
 import { toast } from "../toast.js";
@@ -16,7 +15,6 @@ const read = () =>
   }));
 const spell = (colors) => ({
   colors: colors.map(({ hex, share }) => (share ? `${hex}:${share}` : hex)).join(),
-  like: "",
 });
 const total = (colors) => colors.reduce((sum, { share }) => sum + share, 0);
 
@@ -69,7 +67,11 @@ function row({ hex }, position) {
   };
 }
 
-export function colorsPanel() {
+/** The colours as the API takes them, if there are any. */
+export const wantedColors = () =>
+  state.colors && Object.fromEntries(read().map(({ hex, share }) => [`#${hex}`, share / 100 || null]));
+
+function colorControls() {
   const [bar, list] = [h("div.mix", { "aria-hidden": true }), h("div.stack")];
   let rows = [];
   let shown;
@@ -92,22 +94,34 @@ export function colorsPanel() {
     );
   }
 
-  function search(conditions) {
-    const colors = Object.fromEntries(
-      read().map(({ hex, share }) => [`#${hex}`, share / 100 || null]),
-    );
-    return state.colors && ((k) => api("search/colors", { body: { ...conditions, colors, k } }));
-  }
+  return { element: [swatches(add), bar, list], update };
+}
 
+export function colorsPanel() {
+  const { element, update } = colorControls();
   const invitation = [
     "Pick a colour or a few",
     "Then slide each one to say how much of the picture it should fill.",
   ];
   return {
-    element: [h("h2", {}, "Search by colours"), swatches(add), bar, list],
+    element: [h("h2", {}, "Search by colours"), ...element],
     title: "Colours",
     update,
-    search,
     invitation,
   };
+}
+
+/** Controls that add colours to a search by something else. */
+export function moreColors() {
+  const body = h("div.stack");
+  const element = h("details.method", { ontoggle: update }, h("summary", {}, "With colours"), body);
+  let controls;
+  let had;
+  function update() {
+    if (state.colors && !had) element.open = true;
+    had = state.colors;
+    if (element.open && !controls) fill(body, (controls = colorControls()).element);
+    controls?.update();
+  }
+  return { element, update };
 }

@@ -92,18 +92,23 @@ function controlsFor(kind) {
 }
 
 export function methodPanel() {
-  const methods = Object.fromEntries(
-    collection.info.about_methods.filter(isStored).map(({ name, title }) => [name, title]),
-  );
-  const first = select({ ...methods, [MIX]: "Your own mix" }, (name) =>
-    change({ method: name === MIX ? firstMix() : name }),
-  );
-  const second = select({ "": "Nothing", ...methods }, (versus) => change({ versus }));
-  const settings = h("div.stack");
-  let kind;
-  let sliders;
+  const [body, settings] = [h("div.stack"), h("div.stack")];
+  let first, second, stored, kind, sliders;
+
+  function offerMethods() {
+    const methods = Object.fromEntries(
+      collection.info.about_methods.filter(isStored).map(({ name, title }) => [name, title]),
+    );
+    first = select({ ...methods, [MIX]: "Your own mix" }, (name) =>
+      change({ method: name === MIX ? firstMix() : name }),
+    );
+    second = select({ "": "Nothing", ...methods }, (versus) => change({ versus }));
+    fill(body, field("Method", first), settings, field("Side by side with", second));
+    kind = null;
+  }
 
   function update() {
+    if (stored !== (stored = collection.info.descriptors.join())) offerMethods();
     if (kind !== kindOf(current())) {
       first.value = kind = kindOf(current());
       sliders = controlsFor(kind);
@@ -120,7 +125,7 @@ export function methodPanel() {
     "details.method",
     { open: matchMedia("(min-width: 761px)").matches },
     h("summary", {}, "How to compare"),
-    h("div.stack", {}, field("Method", first), settings, field("Side by side with", second)),
+    body,
   );
   return { element, update };
 }

@@ -8,10 +8,12 @@ import { button, fill, h, notice } from "../dom.js";
 import { clearFilters } from "../filters.js";
 import { counted, figure } from "../format.js";
 import { Grid } from "../grid.js";
+import { fillMeaning } from "../panels/words.js";
 import { showScore, tile } from "../tile.js";
 
 const FIRST_HITS = 60;
 const SCROLL_A_HIT = 20;
+const LINK = { class: "link" };
 
 function notesOn({ counts, left_out }) {
   return [
@@ -19,14 +21,17 @@ function notesOn({ counts, left_out }) {
       `${counts.accepted.toLocaleString()} accepted, ${counts.rejected.toLocaleString()} rejected`,
     counts?.color_threshold != null && `CTh ${figure(counts.color_threshold)}`,
     counts?.edge_threshold != null && `ETh ${figure(counts.edge_threshold)}`,
-    left_out && `${counted(left_out, "picture")} left out, for lack of a descriptor`,
-    isIndexing() && "among the pictures indexed so far",
+    left_out &&
+      counted(left_out, "picture") +
+        (state.text ? " not seen yet by words" : " left out, for lack of a descriptor"),
+    isIndexing() && !left_out && "among the pictures indexed so far",
   ]
     .filter(Boolean)
     .join(" · ");
 }
 
-function nothingFound({ counts }) {
+function nothingFound({ counts, left_out }) {
+  if (state.text && left_out) return notice("Nothing to show yet", "The model is still to look at the pictures.");
   if (counts?.rejected) return notice("Every picture was rejected", "Widen the tolerances.");
   if (!Object.keys(filters()).length)
     return notice("Nothing to show", "The index holds no other picture yet.");
@@ -38,25 +43,43 @@ function nothingFound({ counts }) {
 }
 
 export function resultsColumn() {
-  const grid = new Grid({
-    label: "Hits",
-    tile: ({ picture }) => tile(picture, grid, { canJudge: true }),
-    update: showScore,
-    onEnd: () => shown.more && !element.ariaBusy && load(wanted, shown.more),
-  });
+  const gridOf = (label) => {
+    const own = new Grid({
+      label,
+      tile: ({ picture }) => tile(picture, own, { canJudge: true }),
+      update: showScore,
+      onEnd: () => own === shown.last && shown.more && !element.ariaBusy && load(wanted, shown.more),
+    });
+    return own;
+  };
+  const [grid, weakGrid] = [gridOf("Hits"), gridOf("Weak hits")];
   const [summary, message] = [h("p.summary", { role: "status" }), h("div")];
-  const element = h("section.results", {}, summary, grid.element, message);
+  const divider = h(
+    "p.summary.weak",
+    { hidden: true },
+    h("strong", {}, "Weak hits"),
+    h("span", {}, "The nearest of the rest, which probably show something else"),
+  );
+  const element = h("section.results", {}, summary, grid.element, divider, weakGrid.element, message);
   let wanted;
   let shown = {};
 
-  function present(search, hits, notes, more) {
-    shown = { subject: search.subject, more };
+  function present(search, hits, results, more) {
+    const { false: good = [], true: rest = [] } = Object.groupBy(hits, (hit) => hit.is_weak);
+    const notes = results && notesOn(results);
+    const unseen = state.text && results?.left_out;
+    const title = search.title || (state.text ? "Best fit first" : "Most alike first");
+    shown = { subject: search.subject, more, last: rest.length ? weakGrid : grid };
     fill(
       summary,
-      hits.length && h("strong", {}, search.title || "Most alike first"),
+      hits.length && h("strong", {}, good.length ? title : `No picture seems to show “${state.text}”`),
       notes && h("span", {}, notes),
+      unseen && isIndexing() && button("Search again", () => load(wanted, FIRST_HITS), LINK),
+      unseen && !isIndexing() && collection.info.can_add_folders && button("Look at them", fillMeaning, LINK),
     );
-    grid.show(hits);
+    divider.hidden = !rest.length;
+    grid.show(good);
+    weakGrid.show(rest);
   }
 
   // While the user paints or slides, answers that are a moment old are still worth showing.
@@ -68,11 +91,11 @@ export function resultsColumn() {
       const hits = results?.hits.filter(({ picture }) => !rejected.includes(picture.id)) ?? [];
       const most = collection.info.limits.k;
       fill(message, results ? !hits.length && nothingFound(results) : notice(...search.invitation));
-      const isReturn = !grid.items.length && history.state?.scrollY;
+      const isReturn = !shown.last?.items.length && history.state?.scrollY;
       present(
         search,
         hits,
-        results && notesOn(results),
+        results,
         results?.hits.length === k && k < most && Math.min(most, 3 * k),
       );
       if (isReturn) scrollTo(0, history.state.scrollY);
@@ -94,7 +117,7 @@ export function resultsColumn() {
   });
 
   function show(search) {
-    if (search.key === wanted?.key) return grid.show(grid.items);
+    if (search.key === wanted?.key) return [grid, weakGrid].forEach((each) => each.show(each.items));
     if (search.subject !== shown.subject) present(search, []);
     // Enough hits to reach the place that the user is at, or has come back to.
     const depth = Math.max(scrollY, history.state?.scrollY ?? 0);

@@ -5,38 +5,52 @@ import { api } from "../api.js";
 import { collection, defaultMethod } from "../collection.js";
 import { h } from "../dom.js";
 import { labelOf } from "../format.js";
+import { wantedColors } from "../panels/colors.js";
 import { judgedPanel } from "../panels/judged.js";
+import { hasMeaning, meaningOffer } from "../panels/words.js";
 import { resultsColumn } from "./results.js";
 
 /**
- * A panel has an `element`, a `title`, `update`, perhaps `settings`, and `search(shared)`, which returns the request
- * for the hits. Without a query it returns null, and its `invitation` is shown.
+ * A panel has an `element`, a `title`, `update`, an `invitation` for when there is no query, and
+ * perhaps `settings`. If it has `search(filters)`, that returns the request for a query of its own.
+ * Each of `extras` adds another part to the query.
  */
-export function searchView(panel) {
+export function searchView(panel, ...extras) {
   const judged = judgedPanel();
   const [first, second] = [resultsColumn(), resultsColumn()];
   const columns = h("div.columns", {}, first.element, second.element);
+  const offer = meaningOffer();
+  const controls = [panel, ...extras, judged];
   const element = h(
     "div.search",
     {},
-    h("aside", { "aria-label": "Query" }, panel.element, judged.element, panel.settings),
-    columns,
+    h(
+      "aside",
+      { "aria-label": "Query" },
+      controls.map((each) => each.element),
+      panel.settings,
+    ),
+    h("div", {}, offer, columns),
   );
 
   function request(method) {
-    const [like, unlike] = [listOf(state.like), listOf(state.unlike)];
-    const picture = state.view === "search" ? state.picture : like.shift();
-    if (!picture) return panel.search?.(filters());
+    const { picture, text } = state;
+    const [like, unlike, colors] = [listOf(state.like), listOf(state.unlike), wantedColors()];
+    if (!picture && !text && !colors && !like.length) return panel.search?.(filters());
     const region = state.region && listOf(state.region).map(Number);
-    const body = { ...filters(), picture, region, like, unlike, method };
+    const body = { ...filters(), picture, region, text, colors, like, unlike, method };
     return (k) => api("search", { body: { ...body, k } });
   }
 
   function update() {
-    panel.update();
-    judged.update();
+    for (const each of controls) each.update();
+    columns.hidden = Boolean(state.text) && !hasMeaning();
+    offer.hidden = !columns.hidden;
+    if (columns.hidden) return;
     const isPaired = state.view === "search" && Boolean(state.versus);
-    const { detail, method = defaultMethod(), versus, ...query } = state;
+    const { detail, method: chosen, versus, ...query } = state;
+    // The method's controls are beside a picture. Elsewhere, they would steer the search unseen.
+    const method = (state.view === "search" && chosen) || defaultMethod();
     columns.classList.toggle("paired", isPaired);
     second.element.hidden = !isPaired;
     for (const [column, name] of isPaired
@@ -47,7 +61,7 @@ export function searchView(panel) {
       : [[first, method]]) {
       column.show({
         key: JSON.stringify([query, name, collection.indexing.runs]),
-        subject: state.picture,
+        subject: `${state.picture} ${state.text}`,
         request: request(name),
         title: isPaired
           ? labelOf(name.includes("+") ? name : name.split(":")[0])

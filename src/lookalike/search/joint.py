@@ -1,0 +1,71 @@
+"""Search by words or colours, alone or together with each other and with pictures."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lookalike.nearest.top import Ranking
+from lookalike.search.collection import Collection
+from lookalike.search.filters import Filter
+from lookalike.search.hits import Hits
+from lookalike.search.listing import hits_of
+from lookalike.search.methods.base import DISLIKE, Method
+from lookalike.search.queries.example import NO_FEEDBACK, Feedback
+from lookalike.search.queries.words import WEAK
+from lookalike.search.scan import nearest
+from lookalike.search.terms import Probe
+from lookalike.store.snapshot import Snapshot
+
+_COLORS_WEIGH = 0.5  # Beside words and pictures, which weigh 1 each.
+
+
+class Parts(NamedTuple):
+    """What hits should fit."""
+
+    words: Probe | None = None
+    colors: Probe | None = None
+    """Of a palette, or of a sketch."""
+    feedback: Feedback = NO_FEEDBACK
+
+
+def search_by_parts(
+    snapshot: Snapshot, where: Filter, parts: Parts, method: Method | None, count: int | None
+) -> Hits:
+    """The entries with the least weighted mean distance to the parts. `method` is for pictures."""
+    words, colors, (liked, disliked) = parts
+    total = bool(words) + bool(colors) * _COLORS_WEIGH + bool(liked)
+    sides = {"words": _weighed(words, 1 / total)} if words else {}
+    sides |= dict(_weighed(colors, _COLORS_WEIGH / total).sides()) if colors else {}
+    probes, offset = list(sides.values()), 0.0
+    needs = [probe.term.descriptor for probe in probes]
+    collection = Collection(snapshot, where, needs + (method.descriptors if method else []))
+    if method:
+        method = method.for_all_of(collection)
+        scale = 1 / total / method.typical
+        if liked:
+            pulls = method.aim(liked[0], Feedback(liked[1:], disliked))
+            share = 1 / total / sum(term.weight for term in method.terms)
+            sides |= {name: _weighed(side, share) for name, side in method.sides(liked[0])}
+        else:  # A picture that is unrelated to the disliked ones keeps its distance.
+            pulls = [probe for example in disliked for probe in method.probes(example)]
+            scale, offset = -DISLIKE * scale / len(disliked), DISLIKE / total
+        probes += [probe._replace(factor=probe.factor * scale) for probe in pulls]
+
+    examples = [*liked, *disliked]
+    judged = collection.positions_of(examples)
+    positions, distances = nearest(collection, probes, count and count + len(examples))
+    kept = ~np.isin(positions, judged) if judged else slice(None)
+    ranking = Ranking(positions[kept], distances[kept] + offset)
+    is_weak = None
+    if words and not liked and len(ranking.positions):
+        is_weak = collection.measure(ranking.positions, words) > WEAK
+    typical = probes[0].term.typical if len(probes) == 1 else 1.0
+    hits = hits_of(collection, ranking, sides, typical, is_weak)
+    others = [hit for hit in hits if not any(each.is_entry(hit.entry) for each in examples)]
+    return Hits(others[:count], left_out=collection.left_out)
+
+
+def _weighed(probe: Probe, share: float) -> Probe:
+    term = replace(probe.term, weight=share * probe.term.weight)
+    return Probe(term, probe.query, share * probe.factor)
