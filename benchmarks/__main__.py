@@ -19,7 +19,7 @@ SUITES = [
     "asking",
     "duplicates",
 ]
-LONG_SUITES = ["duplicates_scale", "million"]
+LONG_SUITES = ["meaning", "meaning_quality", "duplicates_scale", "million"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument(

@@ -1,4 +1,4 @@
-"""Find pictures by how they look: by example, colour or sketch, and near-duplicates."""
+"""Find pictures by words, example, colour or sketch, and their copies."""
 
 import importlib
 from typing import TYPE_CHECKING

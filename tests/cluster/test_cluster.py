@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from lookalike import Index
 from lookalike.errors import LookalikeError
 from lookalike.indexing import cluster
 from tests.cluster.local import Processes, wait_until
@@ -28,6 +29,7 @@ from tests.support import save_scene
 def dask(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dask")
     environment = with_faulty_decoder(folder / "site")
+    environment["LOOKALIKE_MODELS"] = str(folder / "models")
     environment["DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES"] = (
         "1"  # Fewer restarts to wait for.
     )
@@ -51,6 +53,16 @@ def test_index_equals_a_local_build(index, photos, address, run):
     assert (report["added"], report["other_files"]) == (17, {"txt": 1})
     assert state(index) == fresh_state(photos, descriptors=None)
     assert counts(index.add(photos, cluster=address)) == {"unchanged": 17}
+
+
+def test_workers_fill_in_the_vectors_that_threads_would(
+    index, photos, address, tiny_model, tmp_path
+):
+    asked = {"descriptors": "cld,meaning", "model": tiny_model}
+    assert index.add(photos, cluster=address, **asked).filled == 16
+    with Index(tmp_path / "local") as local:
+        local.add(photos, **asked)
+        assert index.search_text("a bus") == local.search_text("a bus")
 
 
 def test_moved_files_are_not_decoded_again(index, photos, address):

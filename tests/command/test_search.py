@@ -76,7 +76,7 @@ def test_a_contact_sheet_replaces_only_an_earlier_sheet(run, photos, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ("search", 2, "one of IMAGE, --color and --sketch"),
+        ("search", 2, "by IMAGE, --text, --color or"),
         ("search city/0.jpg", 1, "is empty"),
         ("search missing.jpg --in .", 1, "missing.jpg: no such file"),
         ("search city --in .", 1, "it is a folder"),

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import lookalike
 from lookalike import Filter, Query
+from lookalike.search.queries.words import are_weak
 from lookalike.siglip import shelf
 from tests.siglip import tiny
 from tests.siglip.tiny import cosine, write_model
@@ -51,8 +53,20 @@ def test_words_rank_by_the_models_own_logit(filled):
     expected = {path: (6 - logit) / 23 for path, logit in logits.items()}
     assert distances(hits) == pytest.approx(expected, abs=1e-3)
     assert [hit.distance for hit in hits] == sorted(distances(hits).values())
-    assert [hit.is_weak for hit in hits] == [hit.distance > 0.5 for hit in hits]
     assert filled.search_text("a red bus", 5) == hits[:5]
+
+
+def test_a_middling_hit_is_weak_only_where_nothing_fits_well():
+    assert are_weak(np.array([0.4, 0.55, 0.7])).tolist() == [False, False, True]
+    assert are_weak(np.array([0.55, 0.7])).tolist() == [True, True]
+
+
+def test_a_large_picture_is_seen_alike_as_a_file_a_name_and_a_query(index, tiny_model, tmp_path):
+    path = save_scene(tmp_path / "large/a.jpg")
+    Image.effect_noise((2000, 1500), 90).convert("RGB").save(path)
+    index.add(path.parent, descriptors=BOTH, model=tiny_model)
+    index.add_images([("named", path.read_bytes() + b" ")])
+    assert [hit.distance for hit in index.search(path.read_bytes() + b"  ", 2, "meaning")] == [0, 0]
 
 
 def test_an_example_ranks_by_the_angle_between_vectors(filled, photos):
@@ -109,8 +123,8 @@ def test_combined_weighs_meaning_beside_look(filled, photos, tmp_path):
         distances(filled.search(query, None, method))
         for method in ("look", "meaning", "combined:rerank=off", "combined:rerank=off:meaning=2")
     )
-    assert both == pytest.approx({p: (look[p] + 3 * meaning[p] / 0.95) / 4 for p in look})
-    assert double == pytest.approx({p: (look[p] + 6 * meaning[p] / 0.95) / 7 for p in look})
+    assert both == pytest.approx({p: (look[p] + 2 * meaning[p] / 0.95) / 3 for p in look})
+    assert double == pytest.approx({p: (look[p] + 4 * meaning[p] / 0.95) / 5 for p in look})
     alone = "combined:color=0:texture=0:layout=0:meaning=1:rerank=off"
     assert distances(filled.search(query, None, alone)) == meaning
     hit = filled.search(query)[0]
@@ -242,14 +256,14 @@ def test_the_command(run, photos, tiny_model, index):
 
 def test_the_command_sets_weak_hits_apart(run, filled, monkeypatch):
     hits = filled.search_text("bus")
-    monkeypatch.setattr("lookalike.search.joint.WEAK", hits[2].distance)
+    monkeypatch.setattr("lookalike.search.joint.are_weak", lambda each: each > hits[2].distance)
     shown = run("search", "--text", "bus", "--table")
     assert shown.stdout.splitlines()[4:6] == ["", "Weak hits:"]
     assert "Of 16 hits, 13 are weak" in shown.stderr
     assert run("search", "--text", "bus", "--strong").stdout.split() == list(distances(hits[:3]))
     listed = json.loads(run("search", "--text", "bus", "--json", "-k", 4).stdout)
     assert [hit["is_weak"] for hit in listed] == [False, False, False, True]
-    monkeypatch.setattr("lookalike.search.joint.WEAK", -1)
+    monkeypatch.setattr("lookalike.search.joint.are_weak", lambda each: each > -1)
     assert "No picture seems to show 'bus'" in run("search", "--text", "bus").stderr
 
 

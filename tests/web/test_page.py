@@ -87,7 +87,8 @@ def test_colors_with_shares(filled, page):
     page.get_by_role("slider", name="#f08a24").fill("70")
     expect_hits(page, hits := filled.search_colors({"#2f7d32": None, "#f08a24": 0.7}))
     page.get_by_role("button", name="Good hit").first.click()
-    expect_hits(page, filled.search(hits[0].entry))
+    colors = {"#2f7d32": None, "#f08a24": 0.7}
+    expect_hits(page, filled.search(lookalike.Query(like=hits[0].entry, colors=colors)))
 
 
 def test_hits_come_while_a_stroke_is_drawn(filled, page):

@@ -115,7 +115,7 @@ def test_the_page_sets_weak_hits_apart_and_joins_parts(page, with_meaning, monke
     from playwright.sync_api import expect
 
     hits = with_meaning.search_text("bus")
-    monkeypatch.setattr("lookalike.search.joint.WEAK", hits[2].distance)
+    monkeypatch.setattr("lookalike.search.joint.are_weak", lambda each: each > hits[2].distance)
     page.goto("/")
     type_words(page, "bus")
     expect(page.get_by_role("list", name="Hits", exact=True).locator(".tile")).to_have_count(3)
@@ -131,7 +131,7 @@ def test_the_page_sets_weak_hits_apart_and_joins_parts(page, with_meaning, monke
         page, with_meaning.search(lookalike.Query("a garden", hits[1].entry, colors="#000080:30"))
     )
 
-    monkeypatch.setattr("lookalike.search.joint.WEAK", -1)
+    monkeypatch.setattr("lookalike.search.joint.are_weak", lambda each: each > -1)
     type_words(page, "a violin")
     expect(page.get_by_text("No picture seems to show “a violin”")).to_be_visible()
 

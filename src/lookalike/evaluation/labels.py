@@ -21,7 +21,7 @@ _IMAGE_HEADINGS = (
     *("imagename", "picture", "photo", "images", "imageid", "name"),
 )
 _LABEL_HEADINGS = ("label", "labels", "class", "classname", "category", "group")
-_CAPTION_HEADINGS = ("caption", "captions", "text", "description")
+_CAPTION_HEADINGS = ("caption", "captions")
 _MISSING_VALUE = re.compile(r"#?N/?A|NaN|nan|n/a|NULL|null|\\N|[-?]|#[A-Z/0]+[!?]")
 
 

@@ -3,7 +3,7 @@
 import os
 from functools import partial
 
-from lookalike.common.options import whole_number
+from lookalike.common.options import of_type, whole_number
 from lookalike.common.paths import PathLike, check_path, real_path
 from lookalike.common.progress import ProgressCallback, callback
 from lookalike.common.threads import worker_count
@@ -78,6 +78,7 @@ def evaluate(
     if reader.has_captions and list(contenders) != [Meaning.name]:
         raise UsageError("captions are searched for by words: name no method but meaning")
     model = None if model is None else check_path(model, "model")
+    meaning = of_type("meaning", meaning, bool, "True or False") or model is not None
     k, trec_depth = whole_number("k", k), whole_number("trec_depth", trec_depth)
     size = WORKING_SIZE if working_size is None else working_size
     size = whole_number("working_size", size, least=_LEAST_WORKING_SIZE)
@@ -93,7 +94,7 @@ def evaluate(
     for each in (reader, *theirs.values()):
         each.check(files)
 
-    needs = {name: _needs(method, meaning or model is not None) for name, method in ours.items()}
+    needs = {name: _needs(method, meaning) for name, method in ours.items()}
     with described(root, size, needs, model, workers, progress) as (pictures, indexes):
         ground_truth = reader.read(pictures)
         rankings = {name: each.rankings(pictures, ground_truth) for name, each in theirs.items()}

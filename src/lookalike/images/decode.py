@@ -26,6 +26,9 @@ LOADER_VERSION = 2
 
 WORKING_SIZE = 384
 
+SIZE_FOR_SLOW = 896
+"""What a slow descriptor sees at least. Decoding is cheap beside it, and a network notices blur."""
+
 _BARE_JPEG_BYTES, _BARE_JPEG_SIDE = 1 << 18, 1024
 _METADATA_OR_SCAN = re.compile(rb"\xff[\xd8\xda\xe1-\xef]")
 _OUT_OF_MEMORY = re.compile(

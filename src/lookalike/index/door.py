@@ -13,7 +13,7 @@ from lookalike.common.paths import PathLike, check_path, real_path
 from lookalike.descriptors import Description, stored_descriptor
 from lookalike.descriptors.base import Pixels
 from lookalike.errors import ConflictError, UsageError
-from lookalike.images.decode import LOADER_VERSION, Facts
+from lookalike.images.decode import LOADER_VERSION, SIZE_FOR_SLOW, Facts
 from lookalike.images.reading import ImageSource, drained, read_hashed, read_picture
 from lookalike.mpeg7.reading import from_xml, is_xml
 from lookalike.search.queries.example import Example
@@ -125,10 +125,16 @@ def _of_picture(catalogue: Catalogue, source: ImageSource, region: Region | None
     bound = catalogue.working_size()
     picture, digest = read_hashed(source, bound)
     file = os.path.realpath(source) if isinstance(source, str) else None
-    if region is not None:
-        pixels = read_picture(_cut(source, picture.facts, region), bound).pixels
-        return Example(frozen(pixels), [], digest, None, file, is_whole=False)
-    return Example(frozen(picture.pixels), _slow_values(catalogue, digest), digest, None, file)
+    if region is None:
+        pixels, values = picture.pixels, _slow_values(catalogue, digest)
+    else:
+        source = _cut(source, picture.facts, region)
+        pixels, values = read_picture(source, bound).pixels, []
+
+    def for_slow() -> Pixels:
+        return frozen(read_picture(source, max(bound, SIZE_FOR_SLOW)).pixels)
+
+    return Example(frozen(pixels), values, digest, None, file, region is None, for_slow)
 
 
 def _slow_values(catalogue: Catalogue, content_hash: bytes) -> list[Description]:

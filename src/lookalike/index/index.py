@@ -154,7 +154,7 @@ class Index:
             excludes=None if exclude is None else texts("exclude", exclude),
             workers=worker_count(workers),
             cluster=cluster,
-            should_fill=fill,
+            should_fill=of_type("fill", fill, bool, "True or False"),
             progress=progress,
         )
         self._prepare(report, progress)

@@ -15,7 +15,7 @@ from lookalike.images.decode import LOADER_VERSION
 from lookalike.images.reading import ImageSource, drained
 from lookalike.indexing.commits import committing
 from lookalike.indexing.forgetting import sweep
-from lookalike.indexing.recipe import settle_recipe, wish
+from lookalike.indexing.recipe import Recipe, settle_recipe, wish
 from lookalike.indexing.report import Report, Skipped
 from lookalike.indexing.worker import Outcome, Problem, described, read_image
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
@@ -50,7 +50,10 @@ def index_images(
     report.absent_descriptors = list(recipe.absent)
 
     def describe(batch: Batch) -> list[Outcome]:
-        return list(described((read_image(image, recipe) for _, image in batch), recipe))
+        outcomes = _described(batch, recipe.only(slow=False))
+        if not recipe.is_slow:
+            return outcomes
+        return list(map(_joined, outcomes, _described(batch, recipe.only(slow=True)), strict=True))
 
     def write(editor: Editor, named: list[tuple[bytes, PictureRow]]) -> None:
         put_named(editor, named, LOADER_VERSION, report)
@@ -70,6 +73,16 @@ def index_images(
     if report.updated:
         sweep(database)
     return report
+
+
+def _described(batch: Batch, recipe: Recipe) -> list[Outcome]:
+    return list(described((read_image(image, recipe) for _, image in batch), recipe))
+
+
+def _joined(quick: Outcome, slow: Outcome) -> Outcome:
+    if isinstance(quick, PictureRow) and isinstance(slow, PictureRow):
+        return quick._replace(values={**quick.values, **slow.values})
+    return slow if isinstance(quick, PictureRow) else quick
 
 
 def put_named(

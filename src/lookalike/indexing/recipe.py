@@ -9,7 +9,7 @@ from lookalike.common.progress import ProgressCallback
 from lookalike.descriptors import REGISTRY, Descriptor, parse_descriptor
 from lookalike.descriptors.base import Model, Models
 from lookalike.errors import UsageError
-from lookalike.images.decode import LOADER_VERSION
+from lookalike.images.decode import LOADER_VERSION, SIZE_FOR_SLOW
 from lookalike.store.editor import Editor
 
 DEFAULT = "default"
@@ -33,7 +33,7 @@ class Recipe:
     def only(self, *, slow: bool) -> Recipe:
         """The slow descriptors alone, or the others."""
         chosen = tuple(each for each in self.descriptors if each.is_slow == slow)
-        return Recipe(chosen, self.working_size)
+        return Recipe(chosen, max(self.working_size, SIZE_FOR_SLOW * slow))
 
 
 class Wish(NamedTuple):

@@ -12,7 +12,7 @@ from lookalike.search.hits import Hits
 from lookalike.search.listing import hits_of
 from lookalike.search.methods.base import DISLIKE, Method
 from lookalike.search.queries.example import NO_FEEDBACK, Feedback
-from lookalike.search.queries.words import WEAK
+from lookalike.search.queries.words import are_weak
 from lookalike.search.scan import nearest
 from lookalike.search.terms import Probe
 from lookalike.store.snapshot import Snapshot
@@ -59,7 +59,7 @@ def search_by_parts(
     ranking = Ranking(positions[kept], distances[kept] + offset)
     is_weak = None
     if words and not liked and len(ranking.positions):
-        is_weak = collection.measure(ranking.positions, words) > WEAK
+        is_weak = are_weak(collection.measure(ranking.positions, words))
     typical = probes[0].term.typical if len(probes) == 1 else 1.0
     hits = hits_of(collection, ranking, sides, typical, is_weak)
     others = [hit for hit in hits if not any(each.is_entry(hit.entry) for each in examples)]

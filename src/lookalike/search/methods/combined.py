@@ -18,7 +18,7 @@ from lookalike.search.queries.example import NO_FEEDBACK, Example, Feedback
 from lookalike.search.terms import Probe, Term
 from lookalike.store.snapshot import Snapshot
 
-MEANING_OVER_LOOK = 3.0
+_MEANING_OVER_LOOK = 2.0
 
 _REPULSION = 0.3  # How far the scan's query moves away from the disliked pictures.
 
@@ -41,7 +41,7 @@ class Combined(Method):
         meaning = Meaning().using(snapshot.models)
         if meaning.versioned not in snapshot.stored or not all(e.has(meaning) for e in examples):
             return self
-        term = Term(meaning, MeaningMetric(), MEANING_OVER_LOOK * (self.meaning or 1))
+        term = Term(meaning, MeaningMetric(), _MEANING_OVER_LOOK * (self.meaning or 1))
         return replace(self, terms=(look, term))
 
     def for_all_of(self, collection: Collection) -> Self:

@@ -1,7 +1,7 @@
 """A picture to search by."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ class Example:
     """The file that it came from, without links."""
     is_whole: bool = True
     """False for a region, whose copies have no claim to come first."""
+    pixels_for_slow: Callable[[], Pixels] | None = None
+    """Reads the picture again, at the size that slow descriptors see."""
 
     def known(self, descriptor: Descriptor) -> Description | None:
         """The example under a descriptor, if that follows from the values at hand."""
@@ -45,7 +47,8 @@ class Example:
                 f"this method needs {descriptor.key}, and the query has only {has}:"
                 " choose a method among those"
             )
-        self.values.append(descriptor.describe(self.pixels))
+        again = self.pixels_for_slow if descriptor.is_slow else None
+        self.values.append(descriptor.describe(again() if again else self.pixels))
         return self.values[-1]
 
     def is_entry(self, entry: Entry) -> bool:

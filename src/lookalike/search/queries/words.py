@@ -2,6 +2,10 @@
 
 import unicodedata
 
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike.common.arrays import Distances
 from lookalike.common.options import of_type
 from lookalike.descriptors.meaning import Meaning
 from lookalike.errors import MissingDescriptorError, UsageError
@@ -10,8 +14,8 @@ from lookalike.store.snapshot import Snapshot
 
 MOST_LETTERS = 1000
 
-WEAK = 0.5
-"""Words that are further than this from a picture are probably not what it shows."""
+# Distances, which are logits of -5.4 and -7.2.
+_SURELY_THERE, _LIKE_WHAT_IS_THERE = 0.495, 0.575
 
 
 def words_probe(snapshot: Snapshot, text: str) -> Probe:
@@ -24,6 +28,12 @@ def words_probe(snapshot: Snapshot, text: str) -> Probe:
         )
     metric, query = meaning.of_words(words)
     return Probe(Term(meaning, metric), query, 1.0)
+
+
+def are_weak(distances: Distances) -> NDArray[np.bool_]:
+    """Which hits probably show something else. Where the first is sure, others get more credit."""
+    is_there = distances[0] <= _SURELY_THERE
+    return distances > (_LIKE_WHAT_IS_THERE if is_there else _SURELY_THERE)
 
 
 def tidy_words(text: str) -> str:

@@ -29,7 +29,7 @@ function wordsForm(attributes, wrap, onwords) {
 /** The box in the header, which starts a new search. */
 export function wordsBox() {
   const { element, set } = wordsForm(
-    { "aria-label": "Search by words", placeholder: "Search by words: children on a beach" },
+    { "aria-label": "Search by words", placeholder: "Search by words, in any language" },
     (input) => input,
     (text) => text && go(fresh({ view: "words", text })),
   );

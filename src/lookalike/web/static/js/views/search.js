@@ -3,7 +3,7 @@
 import { change, filters, listOf, state } from "../address.js";
 import { api } from "../api.js";
 import { collection, defaultMethod } from "../collection.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { labelOf } from "../format.js";
 import { wantedColors } from "../panels/colors.js";
 import { judgedPanel } from "../panels/judged.js";
@@ -19,7 +19,7 @@ export function searchView(panel, ...extras) {
   const judged = judgedPanel();
   const [first, second] = [resultsColumn(), resultsColumn()];
   const columns = h("div.columns", {}, first.element, second.element);
-  const offer = meaningOffer();
+  const [body, offer] = [h("div"), meaningOffer()];
   const controls = [panel, ...extras, judged];
   const element = h(
     "div.search",
@@ -30,7 +30,7 @@ export function searchView(panel, ...extras) {
       controls.map((each) => each.element),
       panel.settings,
     ),
-    h("div", {}, offer, columns),
+    body,
   );
 
   function request(method) {
@@ -44,9 +44,9 @@ export function searchView(panel, ...extras) {
 
   function update() {
     for (const each of controls) each.update();
-    columns.hidden = Boolean(state.text) && !hasMeaning();
-    offer.hidden = !columns.hidden;
-    if (columns.hidden) return;
+    const shown = state.text && !hasMeaning() ? offer : columns;
+    if (body.firstChild !== shown) fill(body, shown);
+    if (shown === offer) return;
     const isPaired = state.view === "search" && Boolean(state.versus);
     const { detail, method: chosen, versus, ...query } = state;
     // The method's controls are beside a picture. Elsewhere, they would steer the search unseen.
