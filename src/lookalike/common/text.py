@@ -34,6 +34,14 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def byte_size(count: int) -> str:
+    """A number of bytes as people read it, as in "1.4 MB"."""
+    for unit, name in ((10**12, "TB"), (10**9, "GB"), (10**6, "MB"), (10**3, "kB")):
+        if count >= unit:
+            return f"{count / unit:.1f} {name}"
+    return f"{count} bytes"
+
+
 def write_csv(file: IO[str], rows: Iterable[Sequence[object]]) -> None:
     """Write rows in which no spreadsheet finds a formula, even one that splits at semicolons.
 

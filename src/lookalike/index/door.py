@@ -10,7 +10,7 @@ from PIL import Image
 from lookalike.common.arrays import frozen
 from lookalike.common.options import listed
 from lookalike.common.paths import PathLike, check_path, real_path
-from lookalike.descriptors import Description, stored_descriptor
+from lookalike.descriptors import REGISTRY, Description, stored_descriptor
 from lookalike.descriptors.base import Pixels
 from lookalike.errors import ConflictError, UsageError
 from lookalike.images.decode import LOADER_VERSION, SIZE_FOR_SLOW, Facts
@@ -99,7 +99,8 @@ def _meant_by(catalogue: Catalogue, name: PathLike) -> Entry | str:
         describes_the_file = is_file and entry.is_imported and os.path.isabs(entry.path)
         if not describes_the_file:
             return entry
-    real_path(path)  # Refuses a URL.
+    if not is_file:
+        real_path(path)  # Refuses a URL.
     return path
 
 
@@ -139,10 +140,15 @@ def _of_picture(catalogue: Catalogue, source: ImageSource, region: Region | None
 
 def _slow_values(catalogue: Catalogue, content_hash: bytes) -> list[Description]:
     """What a model would make of these bytes again, if they are indexed. That spares loading it."""
-    content = catalogue.content(content_hash) if catalogue.models else None
+    content = catalogue.content(content_hash) if _has_slow(catalogue) else None
     if content is None or content.loader != LOADER_VERSION:
         return []
     return [each for each in stored_values(catalogue, content.picture) if each.descriptor.is_slow]
+
+
+def _has_slow(catalogue: Catalogue) -> bool:
+    kinds = (REGISTRY.data.get(key) for key, _ in catalogue.stored)
+    return any(kind and kind.is_slow for kind in kinds)
 
 
 def _cut(source: ImageSource, facts: Facts, region: Region) -> Pixels:

@@ -18,8 +18,10 @@ from lookalike.sources.excludes import Excluder
 from lookalike.sources.files import NO_STAMP, Stamp
 from lookalike.sources.walk import Listing, walk
 from lookalike.store.catalogue import Catalogue, Folder, KnownFile, Root
-from lookalike.store.database import CACHE_MARK, CATALOGUE_NAME
+from lookalike.store.database import CACHE_MARK, CATALOGUE_NAME, REMOVED_MARK
 from lookalike.store.decisions import entries_in_decisions
+
+_MARKS_OF_OURS = [name.encode() for name in (CATALOGUE_NAME, CACHE_MARK, REMOVED_MARK)]
 
 
 class Place(NamedTuple):
@@ -161,7 +163,7 @@ class Planner:
                 continue
             number = known[path].id if path in known else None
             files = {} if number is None else self._catalogue.files(number)
-            if any(picture and name in listing.files for name, *_, picture, _ in files.values()):
+            if any(file[5] and name in listing.files for name, file in files.items()):
                 survey.familiar.update(_lineage(path))
             place = Place(root, path, root.absolute(path), listing.is_elsewhere, number)
             survey.places[path] = place
@@ -276,7 +278,7 @@ def _is_gone(path: bytes) -> bool:
 
 
 def _is_ours(listing: Listing) -> bool:
-    return CATALOGUE_NAME.encode() in listing.files or CACHE_MARK.encode() in listing.files
+    return not listing.files.keys().isdisjoint(_MARKS_OF_OURS)
 
 
 def _lineage(path: bytes) -> Iterator[bytes]:

@@ -5,30 +5,24 @@ import re
 from functools import cache
 
 _LITTER = (
-    r"\._.*|\.DS_Store|Thumbs\.db|ehthumbs\.db|desktop\.ini|__MACOSX|\.AppleDouble|\.fseventsd"
-    r"|\.Spotlight-V100|System Volume Information|lost\+found|\.git|\.lookalike-.*\.part"
+    ".DS_Store|Thumbs.db|ehthumbs.db|desktop.ini|__MACOSX|.AppleDouble|.fseventsd"
+    "|.Spotlight-V100|System Volume Information|lost+found|.git"
 )
 _TRASH = (
-    r"\.Trash(es|-\d+)?|\$RECYCLE\.BIN|RECYCLER|#recycle|@Recycle|\.recycle(bin)?|\.dtrash"
-    r"|\.trashed-.*|\.pending-.*|\.TemporaryItems"
+    ".Trash|.Trashes|$RECYCLE.BIN|RECYCLER|#recycle|@Recycle|.recycle|.recyclebin|.dtrash"
+    "|.TemporaryItems"
 )
 _VERSIONS = (
-    r"\.stversions|\.snapshots?|[#~]snapshot|@Recently-Snapshot|\.zfs|\.SynologyWorkingDirectory"
-    r"|\.tmp\.drive(download|upload)|\.DocumentRevisions-V100|Backups\.backupdb"
+    ".stversions|.snapshot|.snapshots|#snapshot|~snapshot|@Recently-Snapshot|.zfs|Backups.backupdb"
+    "|.SynologyWorkingDirectory|.tmp.drivedownload|.tmp.driveupload|.DocumentRevisions-V100"
 )
-_CACHES = r"\.cache|\.dropbox\.cache|\.thumbnails|@eaDir|\.@__thumb"
-_FLEETING = "|".join([_LITTER, _TRASH, _VERSIONS, _CACHES])
+_CACHES = ".cache|.dropbox.cache|.thumbnails|@eaDir|.@__thumb"
+_NAMES = frozenset(f"{_LITTER}|{_TRASH}|{_VERSIONS}|{_CACHES}".lower().encode().split(b"|"))
+_HIDDEN = re.compile(rb"(?is)\.(_.*|trash-\d+|trashed-.*|pending-.*|lookalike-.*\.part)")
+_DOT = ord(".")
 
-PASSED_OVER = re.compile(_FLEETING.encode(), re.IGNORECASE | re.DOTALL)
-"""The names that a walk does not enter or list."""
-DESKTOP_TRASH = "/.local/share/Trash"
-
-_FLEETING_PATH = re.compile(
-    rf"/({_FLEETING}|Library/Caches|AppData/Local/Temp)(/|\Z)|{re.escape(DESKTOP_TRASH)}/".replace(
-        ".*", "[^/]*"
-    ),
-    re.IGNORECASE,
-)
+DESKTOP_TRASH = b"/.local/share/Trash"
+_PLACES = (b"/library/caches/", b"/appdata/local/temp/", DESKTOP_TRASH.lower() + b"/")
 # Apple's Photos, iPhoto, Aperture, iMovie and Final Cut; Lightroom; Capture One; Eagle; programs.
 _LIBRARY = re.compile(
     r".*\.((migrated)?(photos?|ap)library|imovielibrary|fcpbundle|lr(data|library|cat-data)"
@@ -39,9 +33,16 @@ _LIBRARY = re.compile(
 _LIBRARY_MARKS = (".immich", "metadata.db", "zotero.sqlite", "client.master.db")
 
 
+def is_passed_over(name: bytes) -> bool:
+    """Whether a walk neither enters nor lists a name."""
+    return name.lower() in _NAMES or (name[0] == _DOT and _HIDDEN.fullmatch(name) is not None)
+
+
 def is_fleeting(path: str) -> bool:
     """Whether a file is in a trash, a cache or a store of old versions, which empty themselves."""
-    return _FLEETING_PATH.search(path.replace(os.sep, "/")) is not None
+    spelled = os.fsencode(path.replace(os.sep, "/")).lower()
+    names = filter(None, spelled.split(b"/"))
+    return any(place in spelled for place in _PLACES) or any(map(is_passed_over, names))
 
 
 class Libraries:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from lookalike.common.paths import is_within, reason_for
-from lookalike.sources.custody import DESKTOP_TRASH, PASSED_OVER
+from lookalike.sources.custody import DESKTOP_TRASH, is_passed_over
 from lookalike.sources.excludes import Excluder
 from lookalike.sources.files import NO_STAMP, Stamp, is_placeholder, stamp_of
 from lookalike.sources.mounts import identity_of, mount_points
@@ -48,7 +48,7 @@ def walk(
     while pending:
         path, parent_device = pending.pop()
         absolute = os.path.join(root, path) if path else root
-        if path != start and absolute.endswith(DESKTOP_TRASH.encode()):
+        if path != start and absolute.endswith(DESKTOP_TRASH):
             continue
         listing = Listing(path)
         try:
@@ -83,7 +83,7 @@ def _read_folder(
     with os.scandir(absolute) as entries:
         for entry in entries:
             name = entry.name
-            if PASSED_OVER.fullmatch(name):
+            if is_passed_over(name):
                 continue
             if stub := name.endswith(b".icloud") and _ICLOUD_STUB.fullmatch(name):
                 name = stub[1]

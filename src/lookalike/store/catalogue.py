@@ -98,6 +98,11 @@ class Catalogue:
         """The models that were chosen, by descriptor name."""
         return {name: Model(*model) for name, model in self.setting("models", {}).items()}
 
+    @cached_property
+    def stored(self) -> dict[Versioned, str]:
+        """`descriptor_columns`, as they were when first asked for."""
+        return self.descriptor_columns()
+
     def descriptor_columns(self) -> dict[Versioned, str]:
         """The stored descriptors, each with its column in the table `descriptions`."""
         rows = self.connection.execute("SELECT key, fingerprint, id FROM descriptors ORDER BY id")

@@ -18,6 +18,8 @@ from lookalike.store.migrations import FORMAT_VERSION, migrate
 CATALOGUE_NAME = "lookalike-catalogue.sqlite3"
 CACHE_MARK = ".lookalike-cache"
 """Marks a folder of ours that is not an index. Indexing passes over both kinds."""
+REMOVED_MARK = ".lookalike-removed"
+"""Marks a folder that a clean-up has moved files to, which indexing passes over too."""
 THUMBNAILS = "thumbnails"
 """The folder in an index where the web page keeps its small copies."""
 
@@ -82,11 +84,17 @@ class Database:
                     yield connection
 
     @contextmanager
-    def writing(self, *, is_patient: bool = False) -> Iterator[sqlite3.Connection]:
-        """A transaction: all of it is stored, or nothing. A patient one outwaits any other."""
+    def writing(
+        self, *, is_patient: bool = False, is_durable: bool = False
+    ) -> Iterator[sqlite3.Connection]:
+        """A transaction: all of it is stored, or nothing.
+
+        A patient one outwaits any other. Each survives a kill, and a durable one a power cut.
+        """
         with self.translating_errors():
             self._be_writable()
             connection = self._shared()
+            connection.execute(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
             while not _try_to_begin(connection, "BEGIN IMMEDIATE"):
                 if not is_patient:
                     self._idle.append(connection)

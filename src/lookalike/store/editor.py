@@ -23,7 +23,10 @@ _NEW_COLUMN = (
        END""",
     "INSERT INTO refills SELECT id, {n}, random() FROM segments",
 )
-_ABOUT_ENTRIES = ("extra_marks", "entry"), ("extra_marks", "kept_entry"), ("metadata", "entry")
+_ABOUT_ENTRIES = (
+    *((table, "entry") for table in ("extra_marks", "staying", "metadata")),
+    ("extra_marks", "kept_entry"),
+)
 _OLD_COLUMN = (
     "DROP TRIGGER d{n}_changed",
     "DROP INDEX d{n}_lacking",

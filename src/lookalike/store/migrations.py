@@ -54,12 +54,21 @@ def _to_format_2(connection: sqlite3.Connection) -> Iterator[str]:
     yield f"""UPDATE extra_marks
         SET kept_entry = coalesce(({holder} = ({own_root})), ({holder} NOT NULL))"""
     yield "CREATE INDEX marks_by_kept_entry ON extra_marks (kept_entry)"
+    yield "ALTER TABLE extra_marks ADD COLUMN voided_by INTEGER"
+    yield """CREATE TABLE staying (
+        entry INTEGER NOT NULL, verdict INTEGER NOT NULL, hash BLOB NOT NULL,
+        PRIMARY KEY (entry, verdict)) WITHOUT ROWID"""
+    yield """CREATE TABLE removals (
+        id INTEGER PRIMARY KEY, batch INTEGER NOT NULL, path BLOB NOT NULL, place BLOB,
+        in_trash INTEGER NOT NULL, hash BLOB NOT NULL, kept BLOB, kept_entry INTEGER,
+        metadata TEXT NOT NULL)"""
 
     yield """CREATE TABLE metadata (
         entry INTEGER NOT NULL, key TEXT NOT NULL, place INTEGER NOT NULL, value NOT NULL,
         PRIMARY KEY (entry, key, place)) WITHOUT ROWID"""
     yield """CREATE TRIGGER entry_forgotten AFTER DELETE ON entries BEGIN
             DELETE FROM extra_marks WHERE entry = old.id;
+            DELETE FROM staying WHERE entry = old.id;
             DELETE FROM metadata WHERE entry = old.id;
         END"""
 

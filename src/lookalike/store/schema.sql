@@ -115,13 +115,37 @@ CREATE TABLE not_duplicates (
 ) WITHOUT ROWID;
 
 -- An entry that the user can spare while it has this content and a file with the kept one exists.
+-- A verdict sets the mark aside until it is undone.
 CREATE TABLE extra_marks (
     entry INTEGER PRIMARY KEY,
     hash BLOB NOT NULL,
     kept BLOB NOT NULL,
-    kept_entry INTEGER
+    kept_entry INTEGER,
+    voided_by INTEGER
 );
 CREATE INDEX marks_by_kept_entry ON extra_marks (kept_entry);
+
+-- An entry that stays while it has this content: it was unticked (verdict 0), or a verdict calls it
+-- no copy of the other files with its bytes.
+CREATE TABLE staying (
+    entry INTEGER NOT NULL,
+    verdict INTEGER NOT NULL,
+    hash BLOB NOT NULL,
+    PRIMARY KEY (entry, verdict)
+) WITHOUT ROWID;
+
+-- A file that a clean-up has moved to `place`, or was about to, with its mark and its metadata.
+CREATE TABLE removals (
+    id INTEGER PRIMARY KEY,
+    batch INTEGER NOT NULL,
+    path BLOB NOT NULL,
+    place BLOB,
+    in_trash INTEGER NOT NULL,
+    hash BLOB NOT NULL,
+    kept BLOB,
+    kept_entry INTEGER,
+    metadata TEXT NOT NULL
+);
 
 -- What users say of an entry. A list is several rows. It follows a moved file.
 CREATE TABLE metadata (
@@ -134,5 +158,6 @@ CREATE TABLE metadata (
 
 CREATE TRIGGER entry_forgotten AFTER DELETE ON entries BEGIN
     DELETE FROM extra_marks WHERE entry = old.id;
+    DELETE FROM staying WHERE entry = old.id;
     DELETE FROM metadata WHERE entry = old.id;
 END;

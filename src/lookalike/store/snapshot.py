@@ -27,11 +27,6 @@ class Snapshot(Catalogue):
         """The segments, in the order of their pictures' ids."""
         return self._cache.current(self.connection)
 
-    @cached_property
-    def stored(self) -> dict[Versioned, str]:
-        """The descriptors that the index has a column for."""
-        return self.descriptor_columns()
-
     def picture_records(self, segment: Segment) -> Array:
         """See `Segment.pictures`."""
         return segment.pictures(self.connection)
