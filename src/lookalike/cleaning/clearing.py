@@ -35,7 +35,9 @@ def clear(
         for done, removal in enumerate(confirmed):
             progress(Progress("Moving", done, len(confirmed)))
             try:
-                problem = _objection(removal, standing) or _move(database, batch, removal, destination, cleaned)
+                problem = _objection(removal, standing) or _move(
+                    database, batch, removal, destination, cleaned
+                )
             except StoreError as error:
                 raise StoreError(
                     f"{error}. Files moved so far: {len(cleaned.moved):,}, which `lookalike restore`"

@@ -93,7 +93,7 @@ def info(index: IndexFolder = None, as_json: AsJson = False) -> None:
     for folder in facts.folders:
         notes = [
             counted(folder.pictures, "picture"),
-            *(f"without {glob}" for glob in folder.excludes),
+            *(f"without {glob}" for glob in (*folder.excludes, *folder.forgotten)),
         ]
         if not folder.is_reachable:
             notes.append("out of reach")

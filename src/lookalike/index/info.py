@@ -9,6 +9,7 @@ from typing import Any
 from lookalike.descriptors import stored_descriptor
 from lookalike.images.formats import extension_of
 from lookalike.indexing.report import Skipped
+from lookalike.sources.excludes import FORGOTTEN
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
 from lookalike.store.migrations import FORMAT_VERSION
 
@@ -21,6 +22,8 @@ class FolderInfo:
     pictures: int
     is_reachable: bool
     excludes: list[str]
+    forgotten: list[str]
+    """The subfolders that were taken out. Adding one by name brings it back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +72,8 @@ def summarise(catalogue: Catalogue, folder: Path) -> Info:
                 os.fsdecode(root.path),
                 catalogue.count_entries(catalogue.folder_ids(root.path)),
                 os.path.isdir(root.path),
-                [glob for globs in root.excludes.values() for glob in globs],
+                [glob for globs in root.excludes.values() for glob in globs if glob != FORGOTTEN],
+                list(map(os.fsdecode, root.forgotten)),
             )
             for root in catalogue.roots()
         ],

@@ -17,10 +17,10 @@ from lookalike.indexing.plan import Job, Plan, Planner
 from lookalike.indexing.recipe import Recipe, settle_recipe, wish
 from lookalike.indexing.report import Report, Skipped
 from lookalike.indexing.worker import Outcome, Problem
-from lookalike.sources.excludes import Excluder, glob_within
+from lookalike.sources.excludes import FORGOTTEN, Excluder, glob_within
 from lookalike.sources.files import NO_STAMP
 from lookalike.store.catalogue import Catalogue
-from lookalike.store.database import Database
+from lookalike.store.database import REMOVED_MARK, Database
 from lookalike.store.editor import Editor, EntryRow, PictureRow
 from lookalike.store.within import Within
 
@@ -193,7 +193,18 @@ def _check(catalogue: Catalogue, folder: bytes) -> None:
     """A folder that the index knows may be on an unplugged drive. Any other has to be there."""
     if os.path.isfile(folder):
         raise UsageError(f"{os.fsdecode(folder)} is a file: give the folder that holds it")
+    if os.path.exists(os.path.join(folder, REMOVED_MARK.encode())):
+        raise UsageError(
+            f"{os.fsdecode(folder)} holds what a clean-up has moved away:"
+            f" to index it all the same, delete {REMOVED_MARK} in it"
+        )
     root = catalogue.root_of(folder)
+    for above in root.forgotten if root else ():
+        if above != folder and is_within(folder, above):
+            raise UsageError(
+                f"{os.fsdecode(folder)} is in {os.fsdecode(above)}, which was taken out of the"
+                " index: add that folder"
+            )
     if not os.path.isdir(folder) and not (root and catalogue.folders(root, root.relative(folder))):
         raise UsageError(f"there is no folder {os.fsdecode(folder)}: check the path")
 
@@ -214,6 +225,11 @@ def _enter(editor: Editor, folders: Sequence[bytes], excludes: Sequence[str] | N
             spelled = as_on_disk(root.path)
             if all(other.path != spelled for other in editor.roots()):
                 editor.move_root(root, spelled)
+    for folder in folders:
+        if (known := editor.root_of(folder)) and folder in known.forgotten:
+            start = os.fsdecode(known.relative(folder))
+            rest = [glob for glob in known.excludes[start] if glob != FORGOTTEN]
+            editor.set_excludes(known, known.excludes | {start: rest})
     for folder in _outermost(folders):
         root = editor.root_of(folder) or editor.add_root(folder)
         if excludes is not None:

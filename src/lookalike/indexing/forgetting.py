@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 from lookalike.common.paths import is_within
 from lookalike.errors import UsageError
+from lookalike.sources.excludes import FORGOTTEN
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
 from lookalike.store.database import Database
 from lookalike.store.editor import Editor
@@ -40,12 +41,29 @@ def forget(database: Database, targets: list[Target]) -> int:
     with nullcontext() if are_named else database.sole_run(), database.writing() as connection:
         editor = Editor(connection)
         entries, folders = find(editor, targets)
+        for name, paths in targets:
+            if not editor.entry_id(NO_FOLDER, name):
+                _keep_out(editor, next(filter(editor.folder_ids, paths), None))
         count = len(editor.entries(list(set(entries))))
         editor.delete_entries(entries)
         count += editor.count_entries(folders)
         editor.delete_folders(folders)
     sweep(database)
     return count
+
+
+def _keep_out(editor: Editor, folder: bytes | None) -> None:
+    """A subfolder that is still on the disk would come back with the next refresh."""
+    if (
+        folder
+        and os.path.isdir(folder)
+        and (root := editor.root_of(folder))
+        and root.path != folder
+    ):
+        start = os.fsdecode(root.relative(folder))
+        editor.set_excludes(
+            root, root.excludes | {start: [*root.excludes.get(start, []), FORGOTTEN]}
+        )
 
 
 def sweep(database: Database) -> None:

@@ -12,6 +12,9 @@ from lookalike.common.paths import real_folder
 Excludes = Mapping[str, Collection[str]]
 """Globs, by the relative folder below which they hold."""
 
+FORGOTTEN = "/*"
+"""The glob of a folder that was taken out of the index, until it is added again by name."""
+
 
 class Excluder:
     """Tests relative paths. Letter case, and how an accent is composed, do not count."""

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from lookalike.common.paths import PathLike, is_within, spellings
 from lookalike.descriptors.base import Model, Models
 from lookalike.images.decode import WORKING_SIZE
+from lookalike.sources.excludes import FORGOTTEN
 from lookalike.store.entry import Entry
 from lookalike.store.within import Within
 
@@ -41,6 +42,14 @@ class Root(NamedTuple):
     path: bytes
     excludes: dict[str, list[str]]
     """The globs to pass over, by the relative folder that they were given for."""
+
+    @property
+    def forgotten(self) -> list[bytes]:
+        """The subfolders that were taken out of the index."""
+        inside = (
+            folder for folder, globs in self.excludes.items() if folder and FORGOTTEN in globs
+        )
+        return [self.absolute(os.fsencode(folder)) for folder in inside]
 
     def relative(self, path: bytes) -> bytes:
         """An absolute path within this root, as the catalogue stores it."""

@@ -16,6 +16,11 @@ _PARTED = """SELECT 1 FROM not_duplicates a JOIN not_duplicates b USING (verdict
              WHERE a.hash = {} AND b.hash = {} AND a.side != b.side"""
 
 
+_STAYING = """SELECT s.entry, s.verdict, s.hash FROM staying s JOIN entries e ON e.id = s.entry
+              JOIN pictures p ON p.id = e.picture WHERE p.hash = s.hash"""
+_UNTICKED = 0
+
+
 class Mark(NamedTuple):
     """What a marked file gives way to."""
 
@@ -35,17 +40,23 @@ Verdict = dict[bytes, Side]
 
 
 class Verdicts:
-    """Every "not duplicates" that was said."""
+    """Every "not duplicates" that was said, and the files that were unticked."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._sides: dict[bytes, dict[int, int]] = defaultdict(dict)
         self._wanted: dict[bytes, int] = {}
+        rows = catalogue.connection.execute(_STAYING).fetchall()
+        self.unticked = {entry for entry, verdict, _ in rows if not verdict}
+        self.set_apart = {entry for entry, verdict, _ in rows if verdict}
+        """The entries that are no copies of the other files with their bytes."""
+        named = Counter((verdict, content) for _, verdict, content in rows)
         self.kept_apart: set[bytes] = set()
         """The contents of which the user has ever wanted several files."""
         query = f"""SELECT hash, verdict, side, files, known >= ({_COUNT_ENTRIES.format("n.hash")})
                     FROM not_duplicates n"""
         for content, verdict, side, files, is_current in catalogue.connection.execute(query):
             self._sides[content][verdict] = side
+            files -= named[verdict, content]
             if files > 1:
                 self.kept_apart.add(content)
             if is_current:
@@ -69,8 +80,8 @@ def all_verdicts(catalogue: Catalogue) -> list[Verdict]:
     return list(verdicts.values())
 
 
-def put_verdicts(editor: Editor, verdicts: Iterable[Verdict]) -> None:
-    """Store verdicts."""
+def put_verdicts(editor: Editor, verdicts: Iterable[Verdict]) -> int:
+    """Store verdicts, and return the number of the first."""
     (last,) = editor.connection.execute("SELECT max(verdict) FROM not_duplicates").fetchone()
     editor.connection.executemany(
         "INSERT INTO not_duplicates VALUES (?, ?, ?, ?, ?)",
@@ -80,23 +91,47 @@ def put_verdicts(editor: Editor, verdicts: Iterable[Verdict]) -> None:
             for content, side in verdict.items()
         ],
     )
+    return int(last or 0) + 1
 
 
-def add_verdict(editor: Editor, apart: Sequence[Entry], others: Sequence[Entry]) -> None:
-    """Remember that some entries are no duplicates of each other, nor of the others."""
-    placed: dict[bytes, Counter[int]] = defaultdict(Counter)
+def add_verdict(editor: Editor, apart: Sequence[Entry], others: Sequence[Entry]) -> int:
+    """Remember that entries are no duplicates of each other, nor of the others. Gives its number."""
+    placed: dict[bytes, set[int]] = defaultdict(set)
     for side, entries in enumerate([*([entry] for entry in apart), others]):
         for entry in entries:
-            placed[entry.content_hash][side] += 1
+            placed[entry.content_hash].add(side)
     verdict = {}
-    for content, counts in placed.items():
+    for content, sides in placed.items():
         (known,) = editor.connection.execute(_COUNT_ENTRIES.format("?"), (content,)).fetchone()
-        verdict[content] = Side(max(counts), counts.total() if len(counts) > 1 else 1, known)
-    put_verdicts(editor, [verdict])
-    # A mark names the file to keep, and so tells apart what has equal bytes.
-    leaving, marks = {entry.id for entry in apart}, standing_marks(editor, others)
-    dependent = [e for e in others if e.id in marks and marks[e.id].kept_entry in leaving]
-    drop_marks(editor, [*apart, *dependent])
+        verdict[content] = Side(max(sides), len(sides), known)
+    number = put_verdicts(editor, [verdict])
+    # Content cannot tell equal files apart, so the one that leaves the rest is named.
+    remaining = {entry.content_hash for entry in others}
+    editor.connection.executemany(
+        "INSERT INTO staying VALUES (?, ?, ?)",
+        [(each.id, number, each.content_hash) for each in apart if each.content_hash in remaining],
+    )
+    editor.connection.execute(
+        """UPDATE extra_marks SET voided_by = ?1 WHERE voided_by IS NULL
+           AND entry IN (SELECT value FROM json_each(?3))
+           AND (entry IN (SELECT value FROM json_each(?2))
+                OR kept_entry IN (SELECT value FROM json_each(?2)))""",
+        (
+            number,
+            *(json.dumps([entry.id for entry in each]) for each in (apart, [*apart, *others])),
+        ),
+    )
+    return number
+
+
+def verdict_pictures(catalogue: Catalogue) -> dict[int, list[int]]:
+    """By the number of each verdict, the latest first: those of its pictures that are indexed."""
+    found: dict[int, list[int]] = {}
+    query = """SELECT verdict, p.id FROM not_duplicates n LEFT JOIN pictures p USING (hash)
+               ORDER BY verdict DESC, side"""
+    for verdict, picture in catalogue.connection.execute(query):
+        found.setdefault(verdict, []).extend([picture] if picture else [])
+    return found
 
 
 def hand_on_verdicts(editor: Editor, old: bytes, new: bytes) -> None:
@@ -106,31 +141,40 @@ def hand_on_verdicts(editor: Editor, old: bytes, new: bytes) -> None:
     editor.connection.execute(query, (new, old))
 
 
-def drop_verdicts(editor: Editor, entries: Iterable[Entry] | None) -> int:
-    """Forget the verdicts that part any two of the entries, or all. Returns their number."""
+def verdicts_parting(catalogue: Catalogue, entries: Iterable[Entry] | None) -> set[int]:
+    """The numbers of the verdicts that part any two of the entries, or of all."""
     query = "SELECT hash, verdict, side, files FROM not_duplicates"
-    rows = editor.connection.execute(query).fetchall()
-    dropped = {verdict for _, verdict, _, _ in rows}
+    rows = catalogue.connection.execute(query).fetchall()
+    parting = {verdict for _, verdict, _, _ in rows}
     if entries is not None:
         named = Counter(entry.content_hash for entry in entries)
         sides: dict[int, set[int]] = defaultdict(set)
-        dropped = set()
+        parting = set()
         for content, verdict, side, files in rows:
             if content in named:
                 sides[verdict].add(side)
                 if len(sides[verdict]) > 1 or min(files, named[content]) > 1:
-                    dropped.add(verdict)
-    editor.connection.executemany(
-        "DELETE FROM not_duplicates WHERE verdict = ?", [(verdict,) for verdict in dropped]
-    )
-    return len(dropped)
+                    parting.add(verdict)
+    return parting
+
+
+def drop_verdicts(editor: Editor, numbers: Iterable[int]) -> None:
+    """Forget verdicts. The marks that they set aside count again."""
+    listed = "IN (SELECT value FROM json_each(?))"
+    for statement in (
+        f"DELETE FROM not_duplicates WHERE verdict {listed}",
+        f"DELETE FROM staying WHERE verdict {listed}",
+        f"UPDATE extra_marks SET voided_by = NULL WHERE voided_by {listed}",
+    ):
+        editor.connection.execute(statement, (json.dumps(list(numbers)),))
 
 
 def standing_marks(catalogue: Catalogue, among: Sequence[Entry] | None = None) -> dict[int, Mark]:
     """By entry: the marks on files that still have the marked content, less the voided."""
     query = f"""SELECT m.entry, m.kept, m.kept_entry FROM extra_marks m
                 JOIN entries e ON e.id = m.entry JOIN pictures p ON p.id = e.picture
-                WHERE p.hash = m.hash AND NOT EXISTS ({_PARTED.format("m.hash", "m.kept")})"""
+                WHERE p.hash = m.hash AND m.voided_by IS NULL
+                AND NOT EXISTS ({_PARTED.format("m.hash", "m.kept")})"""
     if among is None:
         rows = catalogue.connection.execute(query)
     else:
@@ -142,15 +186,17 @@ def standing_marks(catalogue: Catalogue, among: Sequence[Entry] | None = None) -
 def entries_in_decisions(catalogue: Catalogue) -> set[int]:
     """The entries of which the user has said something that has to follow a move."""
     query = """SELECT entry FROM extra_marks UNION SELECT kept_entry FROM extra_marks
-               UNION SELECT entry FROM metadata"""
+               UNION SELECT entry FROM staying UNION SELECT entry FROM metadata"""
     return {number for (number,) in catalogue.connection.execute(query)}
 
 
 def add_mark(editor: Editor, extra: Entry, kept: Entry) -> None:
     """Remember that one entry can go as long as the other stays."""
-    drop_marks(editor, [kept])
+    editor.connection.execute("DELETE FROM extra_marks WHERE entry = ?", (kept.id,))
+    query = "DELETE FROM staying WHERE entry = ? AND verdict = ?"
+    editor.connection.execute(query, (extra.id, _UNTICKED))
     editor.connection.execute(
-        "REPLACE INTO extra_marks VALUES (?, ?, ?, ?)",
+        "REPLACE INTO extra_marks VALUES (?, ?, ?, ?, NULL)",
         (extra.id, extra.content_hash, kept.content_hash, kept.id),
     )
 
@@ -161,11 +207,11 @@ def are_parted(catalogue: Catalogue, first: Entry, second: Entry) -> bool:
     return bool(catalogue.connection.execute(_PARTED.format("?", "?"), hashes).fetchone())
 
 
-def drop_marks(editor: Editor, entries: Iterable[Entry]) -> None:
-    """Forget that entries were marked."""
-    editor.connection.executemany(
-        "DELETE FROM extra_marks WHERE entry = ?", [(entry.id,) for entry in entries]
-    )
+def untick(editor: Editor, entry: Entry) -> None:
+    """Remember that a file stays, even if another has its bytes."""
+    editor.connection.execute("DELETE FROM extra_marks WHERE entry = ?", (entry.id,))
+    query = "REPLACE INTO staying VALUES (?, ?, ?)"
+    editor.connection.execute(query, (entry.id, _UNTICKED, entry.content_hash))
 
 
 def indexed_stamp(catalogue: Catalogue, entry: Entry) -> Stamp:

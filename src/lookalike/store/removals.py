@@ -22,7 +22,9 @@ class Record(NamedTuple):
 
 def next_batch(catalogue: Catalogue) -> int:
     """The number of a new clean-up."""
-    return 1 + int(catalogue.connection.execute("SELECT max(batch) FROM removals").fetchone()[0] or 0)
+    return 1 + int(
+        catalogue.connection.execute("SELECT max(batch) FROM removals").fetchone()[0] or 0
+    )
 
 
 def note(editor: Editor, batch: int, entry: Entry, place: str | None, is_in_trash: bool) -> int:
@@ -33,7 +35,9 @@ def note(editor: Editor, batch: int, entry: Entry, place: str | None, is_in_tras
                     WHERE entry = ?6)
                FROM (SELECT 1) LEFT JOIN extra_marks m ON m.entry = ?6 AND m.hash = ?5"""
     paths = os.fsencode(entry.path), place and os.fsencode(place)
-    row = editor.connection.execute(query, (batch, *paths, is_in_trash, entry.content_hash, entry.id))
+    row = editor.connection.execute(
+        query, (batch, *paths, is_in_trash, entry.content_hash, entry.id)
+    )
     return row.lastrowid or 0
 
 
@@ -52,7 +56,9 @@ def of_last_batch(catalogue: Catalogue) -> list[Record]:
 def strike(editor: Editor, removal: int, entry: Entry | None = None) -> None:
     """Drop a record. The entry of its file, once that is back, gets what was said of it."""
     query = "DELETE FROM removals WHERE id = ? RETURNING hash, kept, kept_entry, metadata"
-    for content, kept, kept_entry, metadata in editor.connection.execute(query, (removal,)).fetchall():
+    for content, kept, kept_entry, metadata in editor.connection.execute(
+        query, (removal,)
+    ).fetchall():
         if entry and entry.content_hash == content:
             editor.connection.executemany(
                 "INSERT OR IGNORE INTO metadata VALUES (?, ?, ?, ?)",

@@ -51,6 +51,11 @@ class Indexer:
             self._waiting.clear()
             self._stopping = True
 
+    def note_change(self) -> None:
+        """Have pages read the index again, as they do after a run."""
+        with self._lock:
+            self._last, self._runs = None, self._runs + 1
+
     def wait(self, most_seconds: float | None = None) -> None:
         """Return when nothing is left to do."""
         if self._thread:
@@ -66,6 +71,7 @@ class Indexer:
                 done=progress.done,
                 total=progress.total,
                 waiting=len(self._waiting),
+                queued=[as_text(job.folder) for job in self._waiting],
                 runs=self._runs,
                 last=self._last,
             )

@@ -60,6 +60,15 @@ class Library:
             self._searching.submit(lambda: Results.of(search(self.index)))
         )
 
+    def require_local(self, refusal: str, command: str) -> None:
+        """Refuse what only someone at this machine may do, and name the command for it."""
+        if not self.is_local:
+            raise HTTPException(
+                403,
+                f"{refusal} through a server that other machines can reach:"
+                f" run `{command}` on its machine",
+            )
+
     def roots(self) -> list[str]:
         """The folders that are served."""
         return [self.folder] if self.folder else [each.path for each in self.index.info().folders]
@@ -69,7 +78,8 @@ class Library:
         return self.folder is None or is_within(os.fsencode(path), os.fsencode(self.folder))
 
     def folder_within(self, folder: str) -> str:
-        """A folder that a user typed, made absolute. It has to be within what is served."""
+        """A folder that a user typed or pasted, made absolute, and within what is served."""
+        folder = folder if os.path.isdir(folder) else folder.strip().strip("'\"“”")
         folder = os.path.expanduser(folder) if "\0" not in folder else folder
         path = os.fsdecode(
             real_folder(os.path.join(self.folder or "", check_path(folder, "folder")))

@@ -228,6 +228,7 @@ class Indexing(Model):
     total: int | None
     waiting: int
     """How many folders come after this one."""
+    queued: list[str]
     runs: int
     """How many runs have ended since the server started."""
     last: Outcome | None

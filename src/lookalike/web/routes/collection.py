@@ -1,15 +1,11 @@
 """What the index holds, and keeping it up to date."""
 
-import contextlib
 import os
-from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
-from pydantic import Field
+from fastapi import APIRouter
 
 from lookalike import __version__
 from lookalike.common.text import as_text
-from lookalike.errors import UsageError
 from lookalike.images.formats import FORMATS
 from lookalike.index.info import FolderInfo
 from lookalike.search.methods import MethodInfo
@@ -19,8 +15,7 @@ from lookalike.web.models import Indexing, Model
 
 router = APIRouter(tags=["Collection"])
 
-_MOST_SKIPPED, _MOST_SUGGESTED = 1000, 50
-_ADDING = ("folders cannot be added", "lookalike index FOLDER")
+_MOST_SKIPPED = 1000
 
 
 class Folder(Model):
@@ -29,6 +24,10 @@ class Folder(Model):
     path: str
     pictures: int
     is_reachable: bool
+    is_emptied: bool
+    """It is there, but none of its files is: it has moved, or its drive is not mounted."""
+    forgotten: list[str]
+    """The subfolders that were taken out."""
 
 
 class Skipped(Model):
@@ -72,12 +71,6 @@ class Info(Model):
     limits: Limits
 
 
-class FolderRequest(Model):
-    """A folder on the server's machine."""
-
-    path: str = Field(min_length=1, max_length=4096)
-
-
 @router.get("/info")
 def info(library: Served) -> Info:
     """What the index holds. This counts rows: to follow progress, ask `/api/indexing`."""
@@ -90,7 +83,13 @@ def info(library: Served) -> Info:
         pictures=folders[0].pictures if library.folder else whole.pictures,
         folder=library.folder and as_text(library.folder),
         folders=[
-            Folder(path=as_text(each.path), pictures=each.pictures, is_reachable=each.is_reachable)
+            Folder(
+                path=as_text(each.path),
+                pictures=each.pictures,
+                is_reachable=each.is_reachable,
+                is_emptied=bool(each.pictures) and each.is_reachable and not _has_files(each.path),
+                forgotten=list(map(as_text, each.forgotten)),
+            )
             for each in folders
         ],
         can_add_folders=library.is_local,
@@ -122,61 +121,10 @@ async def stop_indexing(library: Served) -> Indexing:
     return library.indexer.status()
 
 
-@router.post("/folders", status_code=202)
-def add_folder(asked: FolderRequest, library: Served) -> Indexing:
-    """Add or refresh a folder in the background. Beyond loopback, only a refresh is allowed."""
-    folder = next((root for root in library.roots() if as_text(root) == asked.path), None)
-    if folder is None:
-        _require_local(library, *_ADDING)
-        folder = library.folder_within(asked.path.strip().strip("'\""))
-        if not os.path.isdir(folder):
-            raise UsageError(f"there is no folder {folder}: check the path")
-    library.indexer.add(folder)
-    return library.indexer.status()
-
-
-@router.post("/meaning", status_code=202)
-def turn_on_meaning(library: Served) -> Indexing:
-    """Turn on search by words, or go on filling in what it needs, in the background.
-
-    It may download a model: `about_methods` in `/api/info` says how large. Loopback only.
-    """
-    _require_local(library, "search by words cannot be turned on", "lookalike index --meaning")
-    if not (roots := library.roots()):
-        raise UsageError("there are no pictures to search by words: add a folder first")
-    for root in roots:
-        library.indexer.add(root, "meaning")
-    return library.indexer.status()
-
-
-@router.get("/folders/suggestions")
-def suggest_folders(
-    library: Served, start: Annotated[str, Query(max_length=4096)] = "~/"
-) -> list[str]:
-    """The folders whose paths begin with some text, to complete what a user types."""
-    _require_local(library, *_ADDING)
-    parent, begun = os.path.split(start)
-    names = []
-    with contextlib.suppress(OSError), os.scandir(library.folder_within(parent or ".")) as listing:
-        names = [
-            child.name
-            for child in listing
-            if child.name.lower().startswith(begun.lower())
-            and (begun or not child.name.startswith("."))
-            and child.is_dir()
-        ]
-    return [as_text(os.path.join(parent, name, "")) for name in sorted(names)[:_MOST_SUGGESTED]]
-
-
-def _require_local(library: Library, refusal: str, command: str) -> None:
-    if not library.is_local:
-        raise HTTPException(
-            403,
-            f"{refusal} through a server that other machines can reach:"
-            f" run `{command}` on its machine",
-        )
+def _has_files(folder: str) -> bool:
+    return any(not name.startswith(".") for _, _, names in os.walk(folder) for name in names)
 
 
 def _served_folder(library: Library, folder: str) -> FolderInfo:
     """It may lie inside a folder that was added, so the index's summary need not list it."""
-    return FolderInfo(folder, library.index.count(folder), os.path.isdir(folder), [])
+    return FolderInfo(folder, library.index.count(folder), os.path.isdir(folder), [], [])

@@ -5,7 +5,7 @@ import { api } from "../api.js";
 import { collection, isIndexing } from "../collection.js";
 import { button, fill, h, notice } from "../dom.js";
 import { clearFilters } from "../filters.js";
-import { addFolderForm, openFolders, progressText } from "../folders.js";
+import { addFolderForm, isLost, openFolders, progressText } from "../folders.js";
 import { counted } from "../format.js";
 import { Grid } from "../grid.js";
 import { tile } from "../tile.js";
@@ -15,7 +15,7 @@ const PAGE = 200;
 const isFiltered = () => Object.keys(filters()).length > 0;
 
 function emptyNotice() {
-  const { folder, can_add_folders } = collection.info;
+  const { folder, folders, can_add_folders } = collection.info;
   if (isIndexing())
     return notice("Looking at your pictures", "They appear here as they are indexed.");
   if (isFiltered())
@@ -30,11 +30,13 @@ function emptyNotice() {
       `${folder} holds none that can be read.`,
       button("See the folder", openFolders),
     );
+  if (folders.length)
+    return notice("No pictures yet", "None was found in the added folders.", button("See the folders", openFolders));
   if (!can_add_folders)
     return notice("The index is empty", "Run “lookalike index FOLDER” on the server’s machine.");
   return notice(
     "Start with a folder of pictures",
-    "They are only read. Nothing is written beside them.",
+    "Indexing only reads them, and writes nothing beside them.",
     addFolderForm(),
   );
 }
@@ -74,6 +76,7 @@ export function browseView() {
   function summarise() {
     const { pictures, skipped_count } = collection.info;
     const { last } = collection.indexing;
+    const lost = collection.info.folders.filter(isLost).length;
     const count = isIndexing()
       ? progressText()
       : pictures && (isFiltered() ? "Filtered from " : "") + counted(pictures, "picture");
@@ -85,7 +88,8 @@ export function browseView() {
         skipped_count &&
           button(`${counted(skipped_count, "file")} skipped`, openFolders, { class: "link" }),
       ],
-      last?.problem && button("Indexing did not finish", openFolders, { class: "link" }),
+      lost && button(`${counted(lost, "folder")} moved or out of reach`, openFolders, { class: "link" }),
+      !lost && last?.problem && button("Indexing did not finish", openFolders, { class: "link" }),
     );
   }
 
