@@ -18,7 +18,7 @@ _HOMES = {
     "lookalike.descriptors.vectors": ["vector_descriptor"],
     "lookalike.nearest.embedding": ["Embedding"],
     "lookalike.common.options": ["option"],
-    "lookalike.duplicates.groups": ["Group", "Groups", "Member"],
+    "lookalike.duplicates.groups": ["Copies", "Copy", "Group", "Groups", "Member"],
     "lookalike.errors": [
         "ConflictError",
         "FormatError",
@@ -50,6 +50,8 @@ if TYPE_CHECKING:
     from lookalike.descriptors import distance as distance
     from lookalike.descriptors import register_descriptor as register_descriptor
     from lookalike.descriptors.vectors import vector_descriptor as vector_descriptor
+    from lookalike.duplicates.groups import Copies as Copies
+    from lookalike.duplicates.groups import Copy as Copy
     from lookalike.duplicates.groups import Group as Group
     from lookalike.duplicates.groups import Groups as Groups
     from lookalike.duplicates.groups import Member as Member

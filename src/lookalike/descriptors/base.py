@@ -51,6 +51,8 @@ class Descriptor(Options, ABC):
     metric_type: ClassVar[type[Metric]]
     is_default: ClassVar[bool] = True
     """Whether an index stores it without being asked to."""
+    brings: ClassVar[tuple[str, ...]] = ()
+    """The descriptors that an index stores along with it."""
     is_slow: ClassVar[bool] = False
     """A slow descriptor is filled behind the others, while the index is searched."""
     batch_size: ClassVar[int] = 1

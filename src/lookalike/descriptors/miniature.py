@@ -87,6 +87,7 @@ class Miniature(Descriptor):
 
     name: ClassVar[str] = "miniature"
     metric_type: ClassVar[type[Metric]] = MiniatureMetric
+    brings: ClassVar[tuple[str, ...]] = ("landmarks",)
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -11,6 +11,7 @@ from typing import Any
 from lookalike.common.options import refuse_leftovers, split_options, unknown
 from lookalike.descriptors.base import Descriptor, Models
 from lookalike.descriptors.grid import Grid
+from lookalike.descriptors.landmarks import Landmarks
 from lookalike.descriptors.look import Look
 from lookalike.descriptors.miniature import Miniature
 from lookalike.descriptors.palette import Palette
@@ -29,7 +30,7 @@ _STANDARD = (
     *(FixedColors, LloydColors, ColorLayout, EdgeHistogram),
     *(ScalableColor, ColorStructure, HomogeneousTexture),
 )
-_OURS = (*_STANDARD, Look, Palette, Grid, Miniature)
+_OURS = (*_STANDARD, Look, Palette, Grid, Miniature, Landmarks)
 # Methods, and the columns that exports set beside the descriptors.
 _RESERVED = {"default", "combined", "threshold", "mix", "path", "paths", "image", "width"}
 _RESERVED |= {"height", "format", "taken", "not_duplicates", "metadata"}

@@ -1,1 +1,1 @@
-"""Find the copies in a collection: candidates from stored miniatures, then proof for each pair."""
+"""Find the copies in a collection: links from what is stored, then a close look at each pair."""

@@ -7,10 +7,10 @@ from itertools import batched, chain
 from typing import NamedTuple
 
 from lookalike.common.progress import Progress, ProgressCallback
-from lookalike.duplicates.files import Copy, Identity, has_indexed_content, have_same_bytes
+from lookalike.duplicates.files import File, Identity, has_indexed_content, have_same_bytes
 from lookalike.duplicates.groups import Extras
 from lookalike.duplicates.rules import ranking_named
-from lookalike.duplicates.scope import Copies, Pictures, Scope
+from lookalike.duplicates.scope import Files, Pictures, Scope
 from lookalike.store.decisions import Mark, Verdicts, standing_marks
 from lookalike.store.entry import Entry
 from lookalike.store.snapshot import Snapshot
@@ -45,7 +45,7 @@ class _Lister:
         self.going: set[Entry] = set()
         self.held_back: dict[int, str] = {}
 
-    def add_equal_files(self, copies: Copies) -> None:
+    def add_equal_files(self, copies: Files) -> None:
         """The files of one picture that have the bytes of one that stays."""
         files = [copy for copy in copies.checked if copy.entry.file]
         if not files or files[0].entry.content_hash in self._verdicts.kept_apart:
@@ -54,7 +54,7 @@ class _Lister:
             lasting = (copy for copy in copies.archived if self._around.lasts(copy.entry))
             self._give_way(files, lasting, copies)
             return
-        territories: dict[_Territory, list[Copy]] = defaultdict(list)
+        territories: dict[_Territory, list[File]] = defaultdict(list)
         for copy in files:
             territories[self._territory(copy.entry, copy.identity)].append(copy)
         for near in territories.values():
@@ -83,7 +83,7 @@ class _Lister:
             else:
                 self.held_back[entry.id] = NOTHING_STAYS
 
-    def _give_way(self, files: list[Copy], keepers: Iterable[Copy], copies: Copies) -> None:
+    def _give_way(self, files: list[File], keepers: Iterable[File], copies: Files) -> None:
         kept = next(filter(self._is_unmarked_file, keepers), None)
         if kept is None:
             return
@@ -94,7 +94,7 @@ class _Lister:
                 elif have_same_bytes(copy.entry, kept.entry):
                     self.going.add(copy.entry)
 
-    def _is_unmarked_file(self, copy: Copy) -> bool:
+    def _is_unmarked_file(self, copy: File) -> bool:
         paths = (copy.entry, *copy.links)
         return all(entry.file and entry.id not in self._marks for entry in paths)
 

@@ -25,7 +25,7 @@ class Identity(NamedTuple):
     number: object
 
 
-class Copy(NamedTuple):
+class File(NamedTuple):
     """One file, however many paths lead to it; or an entry without a file."""
 
     entry: Entry
@@ -65,12 +65,12 @@ class Disk:
         return status if is_sure or has_indexed_content(entry) else None
 
 
-def distinct(entries: Iterable[Entry], identities: Mapping[Entry, Identity]) -> list[Copy]:
+def distinct(entries: Iterable[Entry], identities: Mapping[Entry, Identity]) -> list[File]:
     """The files among some entries, each under its first path."""
     paths: dict[Identity, list[Entry]] = {}
     for entry in entries:
         paths.setdefault(identities[entry], []).append(entry)
-    return [Copy(entry, identity, tuple(rest)) for identity, (entry, *rest) in paths.items()]
+    return [File(entry, identity, tuple(rest)) for identity, (entry, *rest) in paths.items()]
 
 
 def has_indexed_content(entry: Entry) -> bool:

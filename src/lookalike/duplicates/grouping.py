@@ -1,39 +1,59 @@
 """Gather linked pictures around their best copy. A member has to match that copy itself."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Set
+from typing import Any
 
 import numpy as np
 
 from lookalike.descriptors.base import Records
 from lookalike.duplicates import geometry
-from lookalike.duplicates.candidates import Numbers
-from lookalike.duplicates.evidence import weigh
+from lookalike.duplicates.findings import Finding, Flaw
 from lookalike.duplicates.geometry import Placements
-from lookalike.duplicates.inspection import Inspector, Suspect
-from lookalike.duplicates.links import Miniatures
-from lookalike.duplicates.rules import Strictness
+from lookalike.duplicates.judging import Judge
+from lookalike.duplicates.links import screened
+from lookalike.duplicates.rules import Strictness, preference
+from lookalike.duplicates.stored import Stored
 from lookalike.store.decisions import Verdicts
 from lookalike.store.entry import Entry
 
+Matches = dict[int, Finding]
+"""The copies of a best one, which is the first picture of each finding."""
+
 _PATIENCE = 8
-"""A best copy stops looking after this many files in a row that turned out to differ."""
-_WITHOUT_FILES = 0.7
-"""The share of the level's mismatch that passes when there is no file to look at."""
-_BATCH = 2048
+"""A best copy stops looking after this many pictures in a row that turned out to differ."""
+_MOST_AT_ONCE = 256
+_MOST_LEADERS = 6
 
 
-class Match(NamedTuple):
-    """A copy of the best one."""
+class Graph:
+    """The links of each picture, with that picture as the first."""
 
-    number: int
-    placement: Placements
-    is_cropped: bool
+    def __init__(self, links: Records, count: int) -> None:
+        self._links = links
+        ends = np.concatenate([links["first"], links["second"]])
+        self._order = np.lexsort([-np.tile(links["likeness"], 2), ends])
+        self._others = np.concatenate([links["second"], links["first"]])[self._order]
+        self._starts = np.append(0, np.bincount(ends, minlength=count).cumsum())
+
+    def neighbours(self, number: int) -> Iterator[tuple[int, int]]:
+        """Each link's slot and other picture, the likeliest first."""
+        start, stop = self._starts[number : number + 2].tolist()
+        return enumerate(self._others[start:stop].tolist(), start)
+
+    def links(self, slots: list[int]) -> Records:
+        """The links in some slots."""
+        is_reversed, rows = np.divmod(self._order[slots], max(1, len(self._links)))
+        links: Records = self._links[rows]
+        turned = links[is_reversed > 0]
+        turned["first"], turned["second"] = turned["second"].copy(), turned["first"].copy()
+        turned["placement"] = geometry.inverse(turned["placement"])
+        links[is_reversed > 0] = turned
+        return links
 
 
 class Grouper:
-    """Hands out each linked picture at most once.
+    """Finds the copies of one picture after another.
 
     Args:
         entries: The entry that stands for each picture. Pictures without one are passed over.
@@ -41,115 +61,129 @@ class Grouper:
 
     def __init__(
         self,
-        links: Records,
+        graph: Graph,
         entries: Mapping[int, Entry],
-        miniatures: Miniatures,
+        stored: Stored,
+        judge: Judge,
         level: Strictness,
         verdicts: Verdicts,
     ) -> None:
-        self._entries, self._miniatures, self._verdicts = entries, miniatures, verdicts
-        self._level, self._inspector = level, Inspector(level)
-        self._evidence = links["evidence"]
-        ends = np.concatenate([links["first"], links["second"]])
-        self._order = np.lexsort([np.tile(links["evidence"]["mismatch"], 2), ends])
-        self._others = np.concatenate([links["second"], links["first"]])[self._order]
-        self._starts = np.append(0, np.bincount(ends, minlength=len(miniatures.is_stored)).cumsum())
+        self._graph, self._entries, self._stored = graph, entries, stored
+        self._judge, self._level, self._verdicts = judge, level, verdicts
 
     def has_companion(self, number: int, names: Mapping[int, set[str]]) -> bool:
         """Whether a RAW picture is linked to a developed one of the same name."""
         return self._entries[number].format == "raw" and any(
             self._entries[other].format != "raw" and names[other] & names[number]
-            for other in self._others[self._starts[number] : self._starts[number + 1]].tolist()
+            for _, other in self._graph.neighbours(number)
             if other in self._entries
         )
 
-    def gather(self, best: int, free: set[int]) -> list[Match]:
-        """The copies of a picture among the free ones, which they then no longer are.
+    def sure_questions(
+        self, leaders: Set[int], free: Set[int], ranks: Mapping[int, Any]
+    ) -> Records:
+        """The links that `gather` is bound to ask about. Asking them together keeps all cores busy."""
+        slots = []
+        for number in sorted(leaders):
+            around = list(self._graph.neighbours(number))
+            if all(ranks[number] < ranks[other] for _, other in around if other in leaders):
+                slots += [slot for slot, other in around if other in free][:_PATIENCE]
+        return self._graph.links(slots)
+
+    def gather_at_best(self, start: int, free: Set[int], keep: str) -> tuple[int, Matches]:
+        """As `gather`, but a member that turns out better than its leader takes over."""
+        leaders, matches = [start], self.gather(start, free)
+        while len(leaders) < _MOST_LEADERS:
+            gains = {
+                number: preference(keep, finding)[0]
+                for number, finding in matches.items()
+                if number not in leaders
+                and self._entries[number].is_file >= self._entries[start].is_file
+            }
+            if not gains or max(gains.values()) <= 0:
+                break
+            leaders.append(max(gains, key=gains.__getitem__))
+            # The links need not lead back, but it is known where the last leader lies.
+            matches = self.gather(leaders[-1], free, {leaders[-2]: matches[leaders[-1]].reversed()})
+        return leaders[-1], matches
+
+    def gather(self, best: int, free: Set[int], known: Matches | None = None) -> Matches:
+        """The copies of a picture among the free ones.
 
         The search spreads along links, because in a crowd of copies few are linked to the best.
         """
-        matches: dict[int, Match] = {}
-        sides, failures = dict(self._verdicts.sides(self._entries[best].content_hash)), 0
-        for leader, number, suspect, evidence in self._suspects(best, free):
-            own_sides = self._verdicts.sides(suspect.entry.content_hash)
-            if any(sides.get(verdict, side) != side for verdict, side in own_sides.items()):
-                continue
-            # Two copies with different edits are further apart than each is from the original.
-            is_sure = evidence["is_sure"] or (
-                evidence["mismatch"] < 1 and not matches.keys().isdisjoint(self._sure_links(number))
-            )
-            if self._are_copies(leader, suspect, evidence, is_sure):
-                matches[number] = Match(number, evidence["placement"], bool(evidence["is_cropped"]))
-                free.remove(number)
+        matches: Matches = {}
+        sides = dict(self._verdicts.sides(self._entries[best].content_hash))
+        for number, finding in self._copies(best, free, known or {}):
+            own_sides = self._verdicts.sides(self._entries[number].content_hash)
+            is_parted = any(sides.get(verdict, side) != side for verdict, side in own_sides.items())
+            if not is_parted and not _is_another_inset(finding, matches.values()):
+                matches[number] = finding
                 sides |= own_sides
-                failures = 0
-            elif (failures := failures + 1) == _PATIENCE:
-                break
-        return list(matches.values())
+        return matches
 
-    def _suspects(self, best: int, free: set[int]) -> Iterator[tuple[Suspect, int, Suspect, Any]]:
-        """The pictures whose miniatures agree with the best one's, wave by wave along the links."""
-        seen, reached, is_direct = {best}, {best: np.eye(3)}, True
-        while wave := self._neighbours(reached, free, seen):
-            numbers, evidence = wave
-            records = self._miniatures[np.append(numbers, best)]
-            leader, kept = Suspect(self._entries[best], records[-1]), np.arange(len(numbers))
-            if not is_direct:
-                kept, evidence = self._weigh(records[-1:], records[:-1], evidence["placement"])
-            reached, is_direct = {}, False
-            for at in evidence["mismatch"].argsort(kind="stable").tolist():
-                number = int(numbers[kept[at]])
-                reached[number] = evidence["placement"][at]
-                yield (
-                    leader,
-                    number,
-                    Suspect(self._entries[number], records[kept[at]]),
-                    evidence[at],
-                )
+    def _copies(self, best: int, free: Set[int], known: Matches) -> Iterator[tuple[int, Finding]]:
+        yield from known.items()
+        seen, failures, at_once = {best, *known}, 0, _PATIENCE
+        reached = {number: finding.placement for number, finding in known.items()}
+        wave = self._next_links({best: np.eye(3)}, free, seen)
+        while len(wave) or reached:
+            while len(wave) and failures < _PATIENCE:
+                links, wave = wave[:at_once], wave[at_once:]
+                for number, finding in zip(
+                    links["second"].tolist(), self._judge.judge(links), strict=True
+                ):
+                    if self._level.accepts(finding):
+                        reached[number], failures = finding.placement, 0
+                        yield number, finding
+                    else:
+                        failures += 1
+                at_once = _PATIENCE if failures else min(2 * at_once, _MOST_AT_ONCE)
+            wave, reached, failures = (
+                self._seen_from(best, self._next_links(reached, free, seen)),
+                {},
+                0,
+            )
 
-    def _neighbours(
-        self, reached: Mapping[int, Placements], free: set[int], seen: set[int]
-    ) -> tuple[Numbers, Records] | None:
-        """The pictures one link further on, with those links' evidence, placed in the best copy."""
+    def _next_links(
+        self, reached: Mapping[int, Placements], free: Set[int], seen: set[int]
+    ) -> Records:
+        """The links that lead one step further on, placed in the best copy."""
         slots, origins = [], []
         for number, placement in reached.items():
-            start, stop = self._starts[number : number + 2].tolist()
-            for slot, other in enumerate(self._others[start:stop].tolist(), start):
+            for slot, other in self._graph.neighbours(number):
                 if other in free and other not in seen:
                     seen.add(other)
                     slots.append(slot)
                     origins.append(placement)
-        if not slots:
-            return None
-        is_reversed, rows = np.divmod(self._order[slots], len(self._evidence))
-        evidence = self._evidence[rows]
-        steps = evidence["placement"]
-        steps[:] = origins @ np.where(is_reversed[:, None, None], geometry.inverse(steps), steps)
-        return self._others[slots], evidence
+        links = self._graph.links(slots)
+        links["placement"] = np.reshape(origins, (-1, 3, 3)) @ links["placement"]
+        return links
 
-    def _weigh(
-        self, leader: Records, others: Records, placements: Placements
-    ) -> tuple[Numbers, Records]:
-        kept, evidence = [], []
-        for start in range(0, len(others), _BATCH):
-            batch = slice(start, start + _BATCH)
-            leaders = leader.repeat(len(others[batch]))
-            rows, found = weigh(leaders, others[batch], placements[batch], self._level)
-            kept.append(start + rows)
-            evidence.append(found)
-        return np.concatenate(kept), np.concatenate(evidence)
+    def _seen_from(self, best: int, steps: Records) -> Records:
+        """Those of other pictures' links that hold for the best copy too, the likeliest first."""
+        if not len(steps):
+            return steps
+        others = self._stored.miniatures(steps["second"].astype(np.intp))
+        leader = self._stored.miniatures(np.full(len(steps), best))
+        kept, links = screened(
+            leader, others, steps["placement"].astype(np.float64), steps["support"]
+        )
+        links["first"], links["second"] = best, steps["second"][kept]
+        links = links[links["is_nested"] | self._level.takes_shots]
+        return links[np.argsort(-links["likeness"], kind="stable")]  # type: ignore[no-any-return]
 
-    def _sure_links(self, number: int) -> list[int]:
-        slots = slice(*self._starts[number : number + 2])
-        is_sure = self._evidence["is_sure"][self._order[slots] % len(self._evidence)]
-        others: list[int] = self._others[slots][is_sure].tolist()
-        return others
 
-    def _are_copies(self, first: Suspect, second: Suspect, evidence: Any, is_sure: bool) -> bool:
-        if not (first.entry.is_file and second.entry.is_file):
-            are_print = first.is_surely_print and second.is_surely_print
-            return bool(evidence["mismatch"] < _WITHOUT_FILES) and not are_print
-        return self._inspector.are_copies(first, second, evidence["placement"], is_sure=is_sure)
+def _is_another_inset(finding: Finding, others: Iterable[Finding]) -> bool:
+    """Two pictures in one collage are no copies of each other."""
+    if Flaw.SURROUNDED not in finding.flaws[0]:
+        return False
+    middle = geometry.placed(finding.placement).mean(axis=0, keepdims=True)
+    return any(
+        np.abs(geometry.placed(geometry.inverse(other.placement), middle) - 0.5).max() > 0.5
+        for other in others
+        if Flaw.SURROUNDED in other.flaws[0]
+    )
 
 
 def base_names(entries: Iterable[Entry]) -> set[str]:

@@ -9,6 +9,10 @@ from lookalike.store.entry import Entry
 
 BEST, SAME_BYTES, SAME_PICTURE = "best", "same bytes", "same picture"
 MIRRORED, TURNED, CROPPED = "mirrored", "turned", "cropped"
+EDITED, ANOTHER_SHOT = "edited", "another shot"
+
+Corners = tuple[tuple[float, float], ...]
+"""Four points (x, y) in pixels: a picture's top left, top right, bottom right and bottom left."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,8 +21,8 @@ class Member:
 
     entry: Entry
     relation: str
-    """To the best copy: ``same bytes``, ``same picture``, ``turned``, ``mirrored`` or ``cropped``;
-    or ``best``. Where several hold, the last of these is named."""
+    """To the best copy: ``same bytes``, ``same picture``, ``turned``, ``mirrored``, ``cropped``,
+    ``edited`` or ``another shot``; or ``best``. Where several hold, the last of these is named."""
     is_mirrored: bool = False
     quarter_turns: int = 0
     """Mirror the best copy if need be, then turn it anticlockwise this often, to get this one."""
@@ -26,6 +30,12 @@ class Member:
     """Whether the user has marked it as an extra copy."""
     links: tuple[str, ...] = ()
     """Other indexed paths that lead to this very file."""
+    changes: tuple[str, ...] = ()
+    """What sets it and the best copy apart, such as ``("cropped", "watermarked")``."""
+    reason: str = ""
+    """Why the best copy goes before this one, in a few words. The best has the weightiest."""
+    corners: Corners | None = None
+    """Where it lies in the best copy, if their bytes differ."""
 
     @property
     def path(self) -> str:
@@ -46,6 +56,9 @@ class Member:
             "taken": entry.taken and entry.taken.isoformat(),
             "marked": self.is_marked,
             "links": list(self.links),
+            "changes": list(self.changes),
+            "reason": self.reason,
+            "corners": self.corners and list(map(list, self.corners)),
         }
 
 
@@ -68,12 +81,65 @@ class Group:
 class Groups(list[Group]):
     """The groups in the order of their best copies' paths, and what could not be compared."""
 
-    def __init__(self, groups: Iterable[Group] = (), *, stale: int = 0, left_out: int = 0) -> None:
+    def __init__(
+        self,
+        groups: Iterable[Group] = (),
+        *,
+        stale: int = 0,
+        left_out: int = 0,
+        without_landmarks: int = 0,
+    ) -> None:
         super().__init__(groups)
         self.stale = stale
         """Likely copies that were passed over because their files have changed or vanished."""
         self.left_out = left_out
         """Entries without a stored miniature, among which only equal bytes are found."""
+        self.without_landmarks = without_landmarks
+        """Entries that were indexed before there were landmarks. Their crops are not found."""
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """An indexed picture that a query is a copy of, holds, or is a part of."""
+
+    entry: Entry
+    relation: str
+    """As in a `Member`, and never ``best`` or ``another shot``."""
+    corners: Corners
+    """Where it lies in the query. Those of a picture that the query is a part of lie outside."""
+    changes: tuple[str, ...] = ()
+    is_mirrored: bool = False
+    quarter_turns: int = 0
+    """Mirror the query if need be, then turn it anticlockwise this often, to get this one."""
+
+    @property
+    def path(self) -> str:
+        """The entry's path."""
+        return self.entry.path
+
+    def to_dict(self) -> dict[str, Any]:
+        """The copy, ready for JSON."""
+        return {
+            "path": self.path,
+            "relation": self.relation,
+            "corners": list(map(list, self.corners)),
+            "changes": list(self.changes),
+            "mirrored": self.is_mirrored,
+            "quarter_turns": self.quarter_turns,
+            "width": self.entry.width,
+            "height": self.entry.height,
+        }
+
+
+class Copies(list[Copy]):
+    """The copies of one picture, the closest first, and what could not be compared."""
+
+    def __init__(self, copies: Iterable[Copy] = (), *, stale: int = 0, left_out: int = 0) -> None:
+        super().__init__(copies)
+        self.stale = stale
+        """Likely copies that were passed over because their files have changed or vanished."""
+        self.left_out = left_out
+        """Entries without stored landmarks, of which crops and edits are not found."""
 
 
 class Extras(list[str]):

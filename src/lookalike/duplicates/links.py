@@ -1,124 +1,160 @@
 """Which pictures may be copies of which, as far as the index can tell."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.common.arrays import Rows
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.common.threads import map_batches, worker_count
 from lookalike.descriptors.base import Records
-from lookalike.descriptors.miniature import DTYPE, Miniature
-from lookalike.duplicates import geometry
-from lookalike.duplicates.candidates import Crops, Numbers, Signatures, Table
-from lookalike.duplicates.evidence import EVIDENCE, has_content, weigh
+from lookalike.descriptors.landmarks import Marks
+from lookalike.duplicates import geometry, signatures, votes
+from lookalike.duplicates.fitting import fit
 from lookalike.duplicates.geometry import Placements
-from lookalike.duplicates.rules import Strictness
-from lookalike.duplicates.scope import Pictures
-from lookalike.errors import MissingDescriptorError
-from lookalike.nearest.parts import Part
+from lookalike.duplicates.screening import screen
+from lookalike.duplicates.stored import Stored
 
-LINK = np.dtype([("first", "i4"), ("second", "i4"), ("evidence", EVIDENCE)])
+LINK = np.dtype(
+    [
+        ("first", "i4"),
+        ("second", "i4"),
+        ("placement", "f4", (3, 3)),
+        ("likeness", "f4"),  # Of the miniatures.
+        ("support", "i2"),  # The landmarks that agree on the placement.
+        ("is_nested", "?"),  # Two shots with the camera moved between them are not.
+    ]
+)
 
+SURE_SUPPORT = 10
+"""So many landmarks do not agree by chance."""
+
+_REACH = votes.Reach(in_a_bucket=64, pictures=6)
 _BATCH = 512
-_MINIATURE = Miniature()
+_MOST_IN_A_TABLE = 1 << 18
+_FEW = 2000
+"""So many pictures ask for only a small part of the landmarks."""
+MOST_OVERSHOOT = 0.15
+"""The placements here are rough, and know nothing of perspective."""
 
 
-class Miniatures:
-    """The stored miniatures of a scope's pictures, by number. Any thread may read them."""
-
-    def __init__(self, pictures: Pictures) -> None:
-        self._pictures, collection = pictures, pictures.collection
-        snapshot = collection.snapshot
-        self.is_stored = np.zeros(len(pictures.positions), np.bool_)
-        if len(pictures.positions) and _MINIATURE.versioned in snapshot.stored:
-            self.is_stored = collection.present(pictures.positions, _MINIATURE)
-            self._columns = {part.base: self._column(part) for part in collection.parts}
-        if len(self.is_stored) and not self.is_stored.any():
-            raise MissingDescriptorError(
-                "finding duplicates needs miniature, which these pictures do not have: add it with"
-                " `lookalike index FOLDER --descriptors miniature`, or choose the strictness exact"
-            )
-
-    def __getitem__(self, numbers: Numbers) -> Records:
-        if not len(numbers):
-            return np.empty(0, DTYPE)
-        data = self._pictures.collection.gather(
-            self._pictures.positions[numbers], lambda part, rows: self._columns[part.base][rows]
-        )
-        return data.view(DTYPE)[:, 0]
-
-    def _column(self, part: Part) -> NDArray[np.uint8]:
-        return self._pictures.collection.column(
-            part, _MINIATURE, "bytes", lambda records: records[:, None].view(np.uint8)
-        )
-
-
-def find_links(
-    pictures: Pictures, miniatures: Miniatures, level: Strictness, progress: ProgressCallback
-) -> Records:
-    """The pairs whose miniatures agree, as `LINK` records."""
-    checked, archived = (
-        np.flatnonzero(counts * miniatures.is_stored)
-        for counts in (pictures.checked, pictures.archived)
+def screened(
+    first: Records, second: Records, placements: Placements, support: Rows | int
+) -> tuple[Rows, Records]:
+    """Of some pairs of miniatures, those that are worth a closer look, and their unnumbered links."""
+    links = np.zeros(len(placements), LINK)
+    links["placement"], links["support"] = placements, support
+    links["likeness"], overshoots = screen(first, second, placements)
+    links["is_nested"] = overshoots < MOST_OVERSHOOT
+    # The more landmarks agree, the less the miniatures have to: they may be of other regions.
+    least = np.interp(
+        links["support"], [0, 4, 2 * SURE_SUPPORT, 3 * SURE_SUPPORT], [0.6, 0.55, 0.1, -1]
     )
-    # A picture finds its own crops, so against an archive each side has to ask the other.
-    rounds = (
-        [(checked, archived), (archived, checked)] if pictures.scope.archive else [(checked,) * 2]
+    is_worth = (links["likeness"] > least) & (
+        links["is_nested"] | (links["support"] >= SURE_SUPPORT)
     )
-    links, done, total = [np.empty(0, LINK)], 0, sum(len(asking) for asking, _ in rounds)
-    for asking, asked in rounds:
+    return np.flatnonzero(is_worth), links[is_worth]
+
+
+def best_of_each_pair(links: Records) -> Records:
+    """One link for each pair, with the most support that any had."""
+    is_upright = (links["placement"][:, 0, 0] > 0) & (links["placement"][:, 1, 1] > 0)
+    promise = links["likeness"] + 0.02 * is_upright + links["is_nested"]
+    links = links[np.lexsort([-promise, links["second"], links["first"]])]
+    pairs = links["first"].astype(np.int64) << 32 | links["second"]
+    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
+    best: Records = links[starts]
+    best["support"] = np.maximum.reduceat(links["support"], starts)
+    return best
+
+
+class Linker:
+    """Finds the links of some pictures, as `LINK` records whose first number is the lower."""
+
+    def __init__(self, stored: Stored, wants_shots: bool, progress: ProgressCallback) -> None:
+        self._stored, self._wants_shots, self._progress = stored, wants_shots, progress
+
+    def among(self, new: Rows, known: Rows) -> Records:
+        """The links of the new pictures, with each other and with the known ones."""
+        asked = np.concatenate([known, new])
+        return self._links(new, asked, len(known) + np.arange(len(new)))
+
+    def between(self, asking: Rows, asked: Rows) -> Records:
+        """The links from one side to the other."""
+        return self._links(asking, asked, np.full(len(asking), len(asked)))
+
+    def _links(self, asking: Rows, asked: Rows, below: Rows) -> Records:
+        """`below` says how many of the asked each asks about, so that no pair comes up twice."""
+        found = [np.empty(0, LINK)]
         if len(asking) and len(asked):
-            matcher = _Matcher(miniatures, asked, level, progress)
-            for batch, found in map_batches(matcher.links, _batches(asking), worker_count(None)):
-                links.append(found)
-                done += len(batch)
-                progress(Progress("Comparing", done, total))
-    return np.concatenate(links)
+            searches = [partial(self._by_signatures, asking, asked)]
+            for start in range(0, len(asked), _MOST_IN_A_TABLE):
+                some = asked[start : start + _MOST_IN_A_TABLE]
+                searches.append(partial(self._by_landmarks, asking, some, below - start))
+            for done, prepare in enumerate(searches):
+                self._progress(
+                    Progress("Comparing", done * len(asking), len(searches) * len(asking))
+                )
+                found += self._run(prepare(), len(asking), done, len(searches))
+        links = np.concatenate(found)
+        return links[links["first"] != links["second"]]  # type: ignore[no-any-return]
+
+    def _run(
+        self, search: Callable[[Rows], Records], count: int, done: int, total: int
+    ) -> Iterator[Records]:
+        for rows, links in map_batches(search, _batches(count), worker_count(None)):
+            self._progress(Progress("Comparing", done * count + int(rows[-1]) + 1, total * count))
+            yield links if self._wants_shots else links[links["is_nested"]]
+
+    def _by_signatures(self, asking: Rows, asked: Rows) -> Callable[[Rows], Records]:
+        stored = self._stored
+        values = np.zeros((len(stored.has_miniature), 2, 32), np.int8)
+        values[asked] = stored.signatures(asked)
+        table = signatures.Table(values)
+
+        def search(rows: Rows) -> Records:
+            hits = table.nearest(asking[rows], stored.signatures(asking[rows]))
+            records = [stored.miniatures(numbers) for numbers in hits.pictures]
+            kept, links = screened(records[0], records[1], hits.placements(*records), 0)
+            ends = np.stack(hits.pictures)[:, kept]
+            links["second"], links["first"] = ends.max(axis=0), ends.min(axis=0)
+            is_reversed = ends[0] > ends[1]
+            links["placement"][is_reversed] = geometry.inverse(links["placement"][is_reversed])
+            return links
+
+        return search
+
+    def _by_landmarks(self, asking: Rows, asked: Rows, below: Rows) -> Callable[[Rows], Records]:
+        stored = self._stored
+
+        def batches() -> Iterator[tuple[Rows, Marks]]:
+            return ((rows, stored.landmarks(asked[rows])) for rows in _batches(len(asked)))
+
+        few = stored.landmarks(asking) if len(asking) < min(_FEW, len(asked)) else None
+        table = votes.Table(batches, len(asked), few)
+
+        def search(rows: Rows) -> Records:
+            rows = rows[below[rows] > 0]
+            askers, found = table.elect(stored.landmarks(asking[rows]), below[rows], _REACH)
+            ends = np.sort([asking[rows[askers]], asked[found]], axis=0)
+            first, second = map(stored.miniatures, ends)
+            kept, links = by_landmarks(first, second, *map(stored.landmarks, ends))
+            links["first"], links["second"] = ends[:, kept]
+            return links
+
+        return search
 
 
-class _Matcher:
-    """Finds pictures' copies among a fixed set."""
-
-    def __init__(
-        self,
-        miniatures: Miniatures,
-        numbers: Numbers,
-        level: Strictness,
-        progress: ProgressCallback,
-    ) -> None:
-        self._miniatures, self._level, self._crops = miniatures, level, Crops(level.least_side)
-        whole, parts = Crops(1), list[Signatures]()
-        for batch in _batches(numbers):
-            progress(Progress("Reading the index", len(parts) * _BATCH, len(numbers)))
-            parts.append(self._signatures(batch, whole))
-        self._table = Table(Signatures(*map(np.concatenate, zip(*parts, strict=True))))
-
-    def links(self, numbers: Numbers) -> Records:
-        asking = self._signatures(numbers, self._crops)
-        rows, crops, items = self._table.nearest(asking)
-        owners, (others, is_scene, orientations) = asking.owners[rows], self._table.identify(items)
-        first, second = self._miniatures[owners], self._miniatures[others]
-        placements = (
-            _sheets(first, asking.is_scene[rows])
-            @ self._crops.placements[crops]
-            @ orientations
-            @ geometry.inverse(_sheets(second, is_scene))
-        )
-        kept, evidence = weigh(first, second, placements, self._level)
-        links: Records = np.empty(len(kept), LINK)
-        links["first"], links["second"], links["evidence"] = owners[kept], others[kept], evidence
-        return links.compress(evidence["is_nested"])
-
-    def _signatures(self, numbers: Numbers, crops: Crops) -> Signatures:
-        records = self._miniatures[numbers]
-        wanted = has_content(records)
-        return crops.signatures(numbers[wanted], records[wanted])
+def by_landmarks(first: Records, second: Records, own: Marks, other: Marks) -> tuple[Rows, Records]:
+    """As `screened`, where the pairs' landmarks say. One row of `own` may serve all."""
+    sizes: NDArray[np.float64] = np.array([first["size"], second["size"]], np.float64)
+    placements, support = fit(own, other, sizes)
+    (fitted,) = np.nonzero(support)
+    kept, links = screened(first[fitted], second[fitted], placements[fitted], support[fitted])
+    return fitted[kept], links
 
 
-def _sheets(records: Records, is_scene: NDArray[np.bool_]) -> Placements:
-    return np.where(is_scene[:, None, None], geometry.scenes(records), np.eye(3))
-
-
-def _batches(numbers: Numbers) -> Iterator[Numbers]:
-    return (numbers[start : start + _BATCH] for start in range(0, len(numbers), _BATCH))
+def _batches(count: int) -> Iterator[Rows]:
+    return (np.arange(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.common.paths import PathLike, is_within
-from lookalike.duplicates.files import Copy, Disk, distinct
+from lookalike.duplicates.files import File, Disk, distinct
 from lookalike.duplicates.rules import Ranking
 from lookalike.duplicates.surroundings import Surroundings
 from lookalike.errors import LookalikeError, UsageError
@@ -59,11 +59,11 @@ class Scope(NamedTuple):
         return archive is not None and (not folder or is_within(archive.path, folder.path))
 
 
-class Copies(NamedTuple):
+class Files(NamedTuple):
     """The unchanged files of one picture, the best first."""
 
-    archived: list[Copy]
-    checked: list[Copy]
+    archived: list[File]
+    checked: list[File]
     link_targets: set[str]
     """The files that any of its indexed paths is a link to."""
 
@@ -84,10 +84,12 @@ class Pictures:
         elif scope.holds_archive():
             checked = np.maximum(checked - archived, 0)
         (present,) = np.nonzero(checked + archived)
-        order = np.empty(0, np.intp)
+        order, self.keys = np.empty(0, np.intp), np.empty(0, np.uint64)
+        """The first half of each picture's content hash."""
         if len(present):
             hashes = self.collection.picture_field(self._all_positions[present], "hash")
-            order = present[np.lexsort(hashes.T[::-1])]
+            rising = np.lexsort(hashes.T[::-1])
+            order, self.keys = present[rising], hashes[rising, 0].astype(np.uint64)
         self.positions = self._all_positions[order]
         self.checked: NDArray[np.int64] = checked[order]
         """For each picture, its number of entries among those to check."""
@@ -99,12 +101,12 @@ class Pictures:
             return np.flatnonzero((self.checked > 0) & (self.archived > 0))
         return np.flatnonzero(self.checked > 1)
 
-    def copies(self, numbers: Sequence[int], ranking: Ranking) -> list[Copies]:
+    def copies(self, numbers: Sequence[int], ranking: Ranking) -> list[Files]:
         """For each of some pictures, the files that still hold it."""
         found = self.collection.entries(self.positions[list(numbers)])
         return [self._copies(entries, ranking) for entries in found]
 
-    def _copies(self, entries: list[Entry], ranking: Ranking) -> Copies:
+    def _copies(self, entries: list[Entry], ranking: Ranking) -> Files:
         around, scope = self.surroundings, self.scope
         link_targets = around.link_targets(entries) if len(entries) > 1 else set()
         identities = self.disk.identities(
@@ -121,7 +123,7 @@ class Pictures:
         archived = distinct(filter(scope.is_archived, ordered), identities)
         taken = {copy.identity for copy in archived}
         checked = distinct(filter(scope.is_checked, ordered), identities)
-        return Copies(archived, [c for c in checked if c.identity not in taken], link_targets)
+        return Files(archived, [c for c in checked if c.identity not in taken], link_targets)
 
     def _is_in_archive(self, entry: Entry) -> bool:
         """A link holds no picture, unless it leads to a file that is in the archive too."""

@@ -15,7 +15,7 @@ from lookalike.common.paths import PathLike, check_path, real_folder, real_path,
 from lookalike.common.progress import Progress, ProgressCallback, callback
 from lookalike.common.threads import map_batches, worker_count
 from lookalike.descriptors import Description
-from lookalike.duplicates.groups import Extras, Groups
+from lookalike.duplicates.groups import Copies, Extras, Groups
 from lookalike.errors import ConflictError, UsageError
 from lookalike.images.reading import ImageSource
 from lookalike.index.analysis import Analysis, analyse
@@ -45,7 +45,7 @@ from lookalike.search.queries.example import Feedback
 from lookalike.search.queries.sketch import sketch_probe
 from lookalike.search.terms import Probe
 from lookalike.store import decisions
-from lookalike.store.database import THUMBNAILS, Database
+from lookalike.store.database import COMPARISONS, THUMBNAILS, Database
 from lookalike.store.editor import Editor
 from lookalike.store.entry import Entry
 from lookalike.store.segments import SegmentCache
@@ -195,7 +195,8 @@ class Index:
         targets = [(stored_name(name), spellings(name)) for name in names_or_paths]
         count = forgetting.forget(self._database, targets)
         # What was derived from the forgotten pictures goes too.
-        shutil.rmtree(self.path / THUMBNAILS, ignore_errors=True)
+        for derived in (THUMBNAILS, COMPARISONS):
+            shutil.rmtree(self.path / derived, ignore_errors=True)
         with self.snapshot() as snapshot:
             self._segments.current(snapshot.connection)
         return count
@@ -291,7 +292,7 @@ class Index:
         *,
         against: PathLike | None = None,
         strictness: str = "normal",
-        keep: str = "resolution",
+        keep: str = "original",
         progress: ProgressCallback | None = None,
     ) -> Groups:
         """The groups of copies among the indexed pictures, each with its best copy first.
@@ -301,23 +302,37 @@ class Index:
             against: An indexed archive. Each group is then one of its pictures, followed by the
                 copies of it that lie outside the archive.
             strictness: ``exact``, ``strict``, ``normal`` or ``loose``.
-            keep: Which copy is the best: ``resolution``, ``largest``, ``smallest``, ``oldest``
-                or ``newest``.
+            keep: Which copy is the best: ``original``, ``sharpest``, ``resolution``,
+                ``largest``, ``smallest``, ``oldest`` or ``newest``.
             progress: Called with a `Progress` now and then.
         """
         from lookalike.duplicates.finding import find_groups
         from lookalike.duplicates.scope import Scope
 
-        scope = Scope.of(folder, against)
+        scope, memories = Scope.of(folder, against), self.path / COMPARISONS
         with self.snapshot() as snapshot:
-            return find_groups(snapshot, scope, strictness, keep, callback(progress))
+            return find_groups(snapshot, scope, strictness, keep, memories, callback(progress))
+
+    def copies_of(self, picture: Likeness, *, where: Filter | None = None) -> Copies:
+        """The indexed pictures that one is a copy of, holds or is a part of, the closest first.
+
+        Args:
+            picture: In any form that `search` takes. If it is indexed itself, it is left out.
+            where: Conditions that the copies have to meet.
+        """
+        from lookalike.duplicates.tracing import find_copies
+        from lookalike.index.originals import query_of
+
+        with self.snapshot() as snapshot:
+            query = query_of(snapshot, picture)
+            return find_copies(Collection(snapshot, _filter(where), []), query)
 
     def extra_copies(
         self,
         folder: PathLike | None = None,
         *,
         against: PathLike | None = None,
-        keep: str = "resolution",
+        keep: str = "original",
         progress: ProgressCallback | None = None,
     ) -> Extras:
         """The files that can be deleted, all together, without losing a picture.

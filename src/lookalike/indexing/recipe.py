@@ -86,6 +86,7 @@ def settle_recipe(editor: Editor, wished: Wish) -> Recipe:
     present = [key for key in keys if key != DEFAULT and key not in absent]
     if DEFAULT in keys:
         present[:0] = [name for name, kind in REGISTRY.items() if kind.is_default]
+    present += [name for key in present for name in parse_descriptor(key).brings]
     descriptors = tuple(dict.fromkeys(parse_descriptor(key).using(models) for key in present))
     columns = editor.ensure_columns(descriptor.versioned for descriptor in descriptors)
     absent += [key for key, _ in columns if key.partition(":")[0] not in REGISTRY]

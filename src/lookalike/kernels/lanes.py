@@ -167,6 +167,16 @@ def trailing_zeros(_: Any, bits: Any) -> Any:
     return bits(bits), emit
 
 
+@_intrinsic
+def bit_count(_: Any, bits: Any) -> Any:
+    """How many of a 64-bit integer's bits are set."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(bits), emit
+
+
 def _by_kind(lanes: _Lanes, for_floats: str, for_integers: str) -> str:
     return for_floats if isinstance(lanes.element, types.Float) else for_integers
 

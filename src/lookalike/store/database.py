@@ -20,6 +20,8 @@ CACHE_MARK = ".lookalike-cache"
 """Marks a folder of ours that is not an index. Indexing passes over both kinds."""
 THUMBNAILS = "thumbnails"
 """The folder in an index where the web page keeps its small copies."""
+COMPARISONS = "comparisons"
+"""The folder in an index where the search for duplicates keeps what it has found out."""
 
 _APPLICATION_ID = int.from_bytes(b"Look")
 _LOCK_NAME = "writer.lock"

@@ -1,0 +1,148 @@
+"""Where did this picture come from? The indexed pictures that one query is a copy of."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lookalike.common.arrays import Rows
+from lookalike.common.threads import map_batches, worker_count
+from lookalike.descriptors.base import Pixels, Records
+from lookalike.descriptors.landmarks import Marks, find_marks
+from lookalike.duplicates import signatures, votes
+from lookalike.duplicates.comparison import compare
+from lookalike.duplicates.files import Disk
+from lookalike.duplicates.findings import UNRELATED, Change, Finding, Kind
+from lookalike.duplicates.groups import SAME_BYTES, Copies, Copy
+from lookalike.duplicates.links import LINK, best_of_each_pair, by_landmarks, screened
+from lookalike.duplicates.relations import described
+from lookalike.duplicates.rules import Strictness
+from lookalike.duplicates.stored import LANDMARKS, MINIATURE, Stored
+from lookalike.duplicates.suspects import Suspect
+from lookalike.errors import ImageError
+from lookalike.images.decode import Facts
+from lookalike.search.collection import Collection
+from lookalike.search.queries.example import Example
+from lookalike.store.entry import Entry
+
+_LEVEL = Strictness(~Change(0), least_share=0.03)
+_LANDMARKS = 320
+_REACH = votes.Reach(in_a_bucket=1 << 20, pictures=10_000)
+_PATIENCE = 8
+"""The search ends after this many pictures in a row that turned out to differ."""
+_BATCH = 4096
+
+
+class Query(NamedTuple):
+    """The picture whose copies are sought."""
+
+    example: Example
+    source: str | bytes | Pixels | None
+    """Where it can be read in full, if anywhere."""
+    facts: Facts
+
+
+def find_copies(collection: Collection, query: Query) -> Copies:
+    """The copies in a collection. The query's own entry is left out."""
+    ranges = [part.base + np.arange(len(part.copies)) for part in collection.parts]
+    if not collection.size:
+        return Copies()
+    return _Tracer(collection, np.concatenate(ranges), query).copies()
+
+
+class _Tracer:
+    def __init__(self, collection: Collection, positions: Rows, query: Query) -> None:
+        self._collection, self._positions, self._example = collection, positions, query.example
+        self._stored, self._disk = Stored(collection, positions), Disk(collection.snapshot)
+        self._counts = np.concatenate([part.copies for part in collection.parts])
+        self._miniature = query.example.value(MINIATURE).records
+        self._query = Suspect(query.source, query.facts, self._miniature[0])
+
+    def copies(self) -> Copies:
+        same = self._collection.position_of(self._example.content_hash)
+        links = best_of_each_pair(np.concatenate([self._by_signatures(), self._by_landmarks()]))
+        links = links[links["is_nested"] & (self._positions[links["second"]] != same)]
+        promise = links["likeness"] + np.minimum(links["support"], 20) / 200
+        found = sorted(
+            self._confirmed(links[np.argsort(-promise, kind="stable")]),
+            key=lambda each: (each[1].changes.bit_count(), -round(each[1].share, 2), each[0].path),
+        )
+        size = self._query.size
+        whole = described(Finding(Kind.COPIES, np.eye(3)), size, size) | {"relation": SAME_BYTES}
+        equals = [] if same is None else self._entries(np.array([same]))[0]
+        return Copies(
+            [Copy(entry, **whole) for entry in equals]
+            + [Copy(entry, **described(finding, size, own)) for entry, finding, own in found],
+            stale=len(self._disk.stale),
+            left_out=int(self._counts[~self._stored.has_landmarks].sum()),
+        )
+
+    def _by_signatures(self) -> Records:
+        own, start, found = signatures.signatures(self._miniature), 0, []
+        for column in self._stored.signature_columns:
+            hits = signatures.scan(own, column)
+            hits = hits._replace(found=hits.found + (start << 4))
+            hits = signatures.Hits(*(each[self._counts[hits.pictures[1]] > 0] for each in hits))
+            others = self._stored.miniatures(hits.pictures[1])
+            ours = self._miniature.repeat(len(others))
+            kept, links = screened(ours, others, hits.placements(ours, others), 0)
+            links["second"] = hits.pictures[1][kept]
+            found.append(links)
+            start += len(column)
+        return np.concatenate(found)
+
+    def _by_landmarks(self) -> Records:
+        pixels, known = self._example.pixels, self._example.known(LANDMARKS)
+        if pixels is not None:
+            own = find_marks(pixels, _LANDMARKS)[None]
+        elif known:
+            own = known.records["marks"]
+        else:
+            return np.empty(0, LINK)
+        table = votes.Table(self._landmark_batches, len(self._positions), own)
+        _, numbers = table.elect(own, np.array([len(self._positions)]), _REACH)
+        others = self._stored.miniatures(numbers)
+        ours = self._miniature.repeat(len(others))
+        kept, links = by_landmarks(ours, others, own, self._stored.landmarks(numbers))
+        links["second"] = numbers[kept]
+        return links
+
+    def _landmark_batches(self) -> Iterator[tuple[Rows, Marks]]:
+        numbers, start = np.where(self._counts > 0, np.arange(len(self._counts)), -1), 0
+        for column in self._stored.landmark_columns:
+            for row in range(0, len(column), _BATCH):
+                marks = column[row : row + _BATCH]
+                yield numbers[start + row : start + row + len(marks)], marks
+            start += len(column)
+
+    def _confirmed(self, links: Records) -> Iterator[tuple[Entry, Finding, Rows]]:
+        failures = 0
+        for some in itertools.batched(links, _PATIENCE, strict=False):
+            entries = self._entries(self._positions[[link["second"] for link in some]])
+            cases = [case for case in zip(some, entries, strict=True) if case[1]]
+            workers = worker_count(None) if len(cases) > 1 else 1
+            for (_, found), (finding, size) in map_batches(self._compare, cases, workers):
+                failures = 0 if _LEVEL.accepts(finding) else failures + 1
+                yield from ((entry, finding, size) for entry in found if not failures)
+            if failures >= _PATIENCE:
+                return
+
+    def _compare(self, case: tuple[Records, list[Entry]]) -> tuple[Finding, Rows]:
+        link, entries = case
+        miniature = self._stored.miniatures(np.array([link["second"]], np.intp))[0]
+        other = Suspect.of(max(entries, key=lambda entry: entry.is_file), miniature)
+        try:
+            placement = link["placement"].astype(np.float64)
+            return compare((self._query, other), placement, link, weighs_files=False), other.size
+        except ImageError:
+            return UNRELATED, other.size
+
+    def _entries(self, positions: Rows) -> list[list[Entry]]:
+        """Those of each picture that are not the query, and whose files are as they were."""
+        return [
+            list(
+                self._disk.identities(entry for entry in found if not self._example.is_entry(entry))
+            )
+            for found in self._collection.entries(positions)
+        ]
