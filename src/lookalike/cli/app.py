@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 from lookalike import __version__
-from lookalike.cli import demo, describe, duplicates, evaluate, exchange, indexing, search, serve
+from lookalike.cli import (
+    copies,
+    demo,
+    describe,
+    duplicates,
+    evaluate,
+    exchange,
+    indexing,
+    search,
+    serve,
+)
 from lookalike.cli.options import IndexFolder
 from lookalike.cli.output import say
 from lookalike.errors import LookalikeError, UsageError
@@ -22,7 +32,7 @@ app = typer.Typer(
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (search, duplicates, serve, indexing, describe, evaluate, exchange, demo):
+for module in (search, duplicates, copies, serve, indexing, describe, evaluate, exchange, demo):
     for name, command in module.COMMANDS.items():
         app.command(name)(command)
 

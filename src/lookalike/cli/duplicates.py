@@ -16,9 +16,9 @@ from lookalike.common.text import printable, write_csv
 from lookalike.errors import LookalikeError, UsageError
 
 if TYPE_CHECKING:
-    from lookalike.duplicates.groups import Extras, Groups
+    from lookalike.duplicates.groups import Extras, Groups, Member
 
-_CSV_FIELDS = ("relation", "width", "height", "bytes", "taken")
+_CSV_FIELDS = ("relation", "width", "height", "bytes", "taken", "changes", "reason")
 
 
 def duplicates(
@@ -38,16 +38,18 @@ def duplicates(
         str,
         typer.Option(
             metavar="LEVEL",
-            help="exact (equal bytes), strict (no crops or captions), normal or loose.",
+            help="exact (equal bytes), strict (no crops, captions or edits), normal,"
+            " or loose (other shots too).",
         ),
     ] = "normal",
     keep: Annotated[
         str,
         typer.Option(
             metavar="RULE",
-            help="The best copy: resolution (most pixels), largest, smallest, oldest or newest.",
+            help="The best copy: original, sharpest, resolution (most pixels), largest,"
+            " smallest, oldest or newest.",
         ),
-    ] = "resolution",
+    ] = "original",
     as_csv: Annotated[bool, typer.Option("--csv", help="Print one CSV row for each copy.")] = False,
     extras: Annotated[
         bool,
@@ -62,7 +64,7 @@ def duplicates(
     index: IndexFolder = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find copies, also mirrored, turned, framed and cropped ones. Nothing is deleted."""
+    """Find copies, also mirrored, turned, cropped and edited ones. Nothing is deleted."""
     from lookalike.duplicates.rules import ranking_named, strictness_named
     from lookalike.duplicates.scope import Scope
 
@@ -116,24 +118,29 @@ def _show_table(groups: Groups) -> None:
             member.relation,
             f"{member.entry.width}x{member.entry.height}",
             f"{member.entry.size:,}" if member.entry.is_file else "",
+            ", ".join(member.changes) if at else member.reason,
             member.path,
         )
         for number, group in enumerate(groups, 1)
         for at, member in enumerate(group.members)
     ]
-    show_table(("Group", "Relation", "Pixels", "Bytes", "Picture"), rows)
+    show_table(("Group", "Relation", "Pixels", "Bytes", "Why, or changes", "Picture"), rows)
 
 
 def _show_csv(groups: Groups) -> None:
     text, spell = io.StringIO(), printable if sys.stdout.isatty() else str
     rows = (
-        [spell(member.path), number, *map(member.to_dict().get, _CSV_FIELDS)]
+        [spell(member.path), number, *map(_cells(member).get, _CSV_FIELDS)]
         for number, group in enumerate(groups, 1)
         for member in group.members
     )
     write_csv(text, [["path", "group", *_CSV_FIELDS], *rows])
     sys.stdout.flush()
     sys.stdout.buffer.write(os.fsencode(text.getvalue()))
+
+
+def _cells(member: Member) -> dict[str, object]:
+    return member.to_dict() | {"changes": " ".join(member.changes)}
 
 
 def _say_notes(groups: Groups) -> None:
@@ -144,6 +151,9 @@ def _say_notes(groups: Groups) -> None:
         )
     if groups.left_out:
         say(f"Compared {counted(groups.left_out, 'picture')} without a miniature by bytes alone.")
+    if groups.without_landmarks:
+        older = counted(groups.without_landmarks, "picture")
+        say(f"To find the crops and edits of {older} too, run `lookalike index`.")
     pictures = counted(sum(len(group.members) for group in groups), "picture")
     say(
         f"{pictures} in {counted(len(groups), 'group')}." if groups else "No duplicates were found."

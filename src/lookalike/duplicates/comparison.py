@@ -188,7 +188,7 @@ class _Look:
         if self._is_timed_apart:
             mismatch, parallax = (0.03, 0.03) if framing.is_square else (0, 0)
         elif is_disguised or (framing.is_square and framing.shows_the_same):
-            mismatch, parallax = min(0.35, 0.11 / (detail.richness + 0.01)), 0.15
+            mismatch, parallax = min(0.35, 0.13 / (detail.richness + 0.01)), 0.15
         elif framing.is_square or framing.is_turned_in_place:
             mismatch, parallax = 0.18, 0.11
         else:

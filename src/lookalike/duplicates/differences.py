@@ -70,7 +70,8 @@ class Differences:
         slopes = np.zeros((3, count))
         _sum_slopes(self.greys, labels, slopes)
         # Where a filter has burnt a colour out, the same shapes show at another contrast.
-        is_faded = (masses < _MOST_FADED) & (slopes[0] > 0.9 * np.sqrt(slopes[1] * slopes[2]))
+        enough = np.where(slopes[0] > slopes[1:].min(axis=0), 0.7, 0.9)
+        is_faded = (masses < _MOST_FADED) & (slopes[0] > enough * np.sqrt(slopes[1] * slopes[2]))
         is_kept = (masses > _LEAST_MASS) & ~is_faded
         self.labels = (is_kept.cumsum(dtype=np.int32) * is_kept)[labels]
         self.excess[self.labels == 0] = 0

@@ -52,6 +52,9 @@ def screened(
     least = np.interp(
         links["support"], [0, 4, 2 * SURE_SUPPORT, 3 * SURE_SUPPORT], [0.6, 0.55, 0.1, -1]
     )
+    # A cut-out on white and the same on black have opposite miniatures.
+    is_in_place = np.abs(geometry.placed(placements) - geometry.CORNERS).max(axis=(1, 2)) < 0.03
+    least[is_in_place & (links["support"] >= SURE_SUPPORT / 2)] = -1
     is_worth = (links["likeness"] > least) & (
         links["is_nested"] | (links["support"] >= SURE_SUPPORT)
     )

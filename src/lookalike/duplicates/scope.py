@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.common.paths import PathLike, is_within
-from lookalike.duplicates.files import File, Disk, distinct
+from lookalike.duplicates.files import Disk, File, distinct
 from lookalike.duplicates.rules import Ranking
 from lookalike.duplicates.surroundings import Surroundings
 from lookalike.errors import LookalikeError, UsageError

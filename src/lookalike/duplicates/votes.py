@@ -20,7 +20,7 @@ from lookalike.kernels.prefetch import prefetch
 Owners = NDArray[np.int32]
 Bits = NDArray[np.uint8]
 
-_KEY_BITS = 22
+_KEY_BITS = 21
 _KEY = (1 << _KEY_BITS) - 1
 _MOST_BITS_APART = 5
 _MOST_HITS = 1 << 18
@@ -93,7 +93,7 @@ def agree(own: int, other: int, second_own: int, second_other: int) -> bool:
         expected = arrow_of(mine) * (seen.conjugate() if is_mirrored else seen)
         miss = expected * (1 / squared(arrow_of(theirs))) - here
         # Landmarks that lie on each other are one piece of evidence.
-        if squared(miss) > 0.2 * squared(here) or squared(here) < 9 * squared(arrow_of(mine)):
+        if squared(miss) > 0.28 * squared(here) or squared(here) < 6 * squared(arrow_of(mine)):
             return False
     return True
 

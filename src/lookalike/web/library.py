@@ -55,10 +55,12 @@ class Library:
         self.indexer.wait(_CLOSING_SECONDS)
 
     async def results(self, search: Callable[[Index], Hits]) -> Results:
+        """The hits of a search."""
+        return await self.searching(lambda index: Results.of(search(index)))
+
+    async def searching[Answer](self, search: Callable[[Index], Answer]) -> Answer:
         """Run a search on one of a few threads. Each further thread would only hold more memory."""
-        return await asyncio.wrap_future(
-            self._searching.submit(lambda: Results.of(search(self.index)))
-        )
+        return await asyncio.wrap_future(self._searching.submit(search, self.index))
 
     def covers(self, path: str) -> bool:
         """Whether an absolute path is within what is served."""

@@ -27,7 +27,7 @@ _CONTENDERS = 4
 """How many peaks compete for each place."""
 _REACH = 7.0
 """A patch's radius over its spot's scale."""
-_EVENING = 0.4
+_EVENING = 0.45
 """How far a long spot is made round. More finds squeezed copies better, and all others worse."""
 _CROWDING = 17.0
 """Within this many pixels, spots compete."""
@@ -134,7 +134,7 @@ def _note_peak(
     # A patch that the edge cuts would be another in a crop, and a streak has no sure place.
     room = min(x, y, grey.shape[1] - 1 - x, len(grey) - 1 - y) / (_REACH * _LEAST_SCALE * 2**scale)
     roundness = 4 * (xx * yy - xy * xy) / (xx + yy) ** 2
-    peak[_SCORE] = math.sqrt(top) * (1 + 0.25 * peak[SCALE]) * min(room, 1) ** 2 * roundness
+    peak[_SCORE] = math.sqrt(top) * (1 + 0.3 * peak[SCALE]) * min(room, 1) ** 2 * roundness
 
 
 @helper

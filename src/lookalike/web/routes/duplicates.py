@@ -21,7 +21,9 @@ class GroupsRequest(Model):
     """Which groups to list."""
 
     strictness: Literal["exact", "strict", "normal", "loose"] = "normal"
-    keep: Literal["resolution", "largest", "smallest", "oldest", "newest"] = "resolution"
+    keep: Literal[
+        "original", "sharpest", "resolution", "largest", "smallest", "oldest", "newest"
+    ] = "original"
     """Which copy is the best."""
     offset: int = Field(0, ge=0)
     """0 looks for copies afresh. Later pages come from that same run."""
@@ -33,7 +35,14 @@ class Copy(Model):
 
     picture: Picture
     relation: str
-    """`best`, `same bytes`, `same picture`, `mirrored`, `turned` or `cropped`."""
+    """`best`, `same bytes`, `same picture`, `mirrored`, `turned`, `cropped`, `edited` or
+    `another shot`."""
+    changes: list[str]
+    """What sets it and the best copy apart, such as `cropped` and `watermarked`."""
+    reason: str
+    """Why the best copy goes before this one. The best has the weightiest reason."""
+    corners: list[tuple[float, float]] | None
+    """Its corners, clockwise from its top left, as x and y in the best copy's pixels."""
     is_mirrored: bool
     quarter_turns: int
     """Mirror the best copy if need be, then turn it anticlockwise this often, to get this one."""
@@ -50,6 +59,8 @@ class Groups(Model):
     """Likely copies that were passed over because their files have changed or vanished."""
     left_out: int
     """Pictures that lack a descriptor, among which only equal bytes are found."""
+    without_landmarks: int
+    """Pictures that were indexed before there were landmarks. Their crops are not found."""
 
 
 class Decision(Model):
@@ -85,6 +96,9 @@ def duplicates(asked: Annotated[GroupsRequest, Query()], library: Served) -> Gro
                 Copy(
                     picture=Picture.of(member.entry),
                     relation=member.relation,
+                    changes=list(member.changes),
+                    reason=member.reason,
+                    corners=list(member.corners) if member.corners else None,
                     is_mirrored=member.is_mirrored,
                     quarter_turns=member.quarter_turns,
                     is_marked=member.entry.id in marked,
@@ -96,6 +110,7 @@ def duplicates(asked: Annotated[GroupsRequest, Query()], library: Served) -> Gro
         total=len(groups),
         stale=groups.stale,
         left_out=groups.left_out,
+        without_landmarks=groups.without_landmarks,
     )
 
 

@@ -10,6 +10,7 @@ import { picturePanel } from "./panels/picture.js";
 import { sketchPanel } from "./panels/sketch.js";
 import { acceptFiles } from "./upload.js";
 import { browseView } from "./views/browse.js";
+import { copiesView } from "./views/copies.js";
 import { duplicatesView } from "./views/duplicates.js";
 import { searchView } from "./views/search.js";
 
@@ -20,6 +21,7 @@ const MAKERS = new Map([
   ["colors", () => searchView(colorsPanel())],
   ["sketch", () => searchView(sketchPanel())],
   ["duplicates", duplicatesView],
+  ["copies", copiesView],
 ]);
 
 const main = h("main");

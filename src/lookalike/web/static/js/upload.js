@@ -1,6 +1,6 @@
 // Searching by a file that is dropped, pasted or chosen.
 
-import { fresh, go } from "./address.js";
+import { fresh, go, state } from "./address.js";
 import { api } from "./api.js";
 import { collection } from "./collection.js";
 import { h } from "./dom.js";
@@ -16,7 +16,7 @@ async function send(file) {
   document.body.classList.add("sending");
   try {
     const picture = await api("uploads", { body: file });
-    go(fresh({ view: "search", picture: picture.id }));
+    go(fresh({ view: state.view === "copies" ? "copies" : "search", picture: picture.id }));
     scrollTo(0, 0);
   } catch (error) {
     complain(error);

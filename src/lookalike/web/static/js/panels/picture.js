@@ -1,6 +1,6 @@
 // The query picture, on which a box can be dragged.
 
-import { change, listOf, state } from "../address.js";
+import { change, fresh, go, listOf, state } from "../address.js";
 import { api, imageOf } from "../api.js";
 import { openDetail } from "../detail/dialog.js";
 import { ARROWS, button, fill, h, onDrag } from "../dom.js";
@@ -22,6 +22,7 @@ export function picturePanel() {
   const whole = button("Whole picture", () => change({ region: "" }), { class: "link" });
   const hint = h("span", {}, "Drag a box to search by a part.");
   const details = button("Details", () => openDetail(state.picture), { class: "link" });
+  const findCopies = () => go(fresh({ view: "copies", picture: state.picture }));
   let picture;
   let wanted;
 
@@ -94,6 +95,7 @@ export function picturePanel() {
     frame,
     about,
     h("p.hint.spread", {}, hint, whole, details),
+    button("Find its copies", findCopies),
   );
   const invitation = ["No picture to search by", "Drop, paste or choose one."];
   return { element: query, settings: method.element, title: "More like this", update, invitation };

@@ -8,8 +8,10 @@ import { counted } from "../format.js";
 import { reloadMarks } from "../marks.js";
 import { groupCard } from "./group.js";
 
-const LEVELS = { exact: "Same bytes only", strict: "Strict", normal: "Normal", loose: "Loose" };
+const LEVELS = { exact: "Same bytes only", strict: "Strict", normal: "Normal", loose: "Loose, with other shots" };
 const RULES = {
+  original: "The original",
+  sharpest: "Sharpest",
   resolution: "Most pixels",
   largest: "Largest file",
   smallest: "Smallest file",
@@ -29,6 +31,7 @@ export function duplicatesView() {
     "div.review-bar",
     {},
     summary,
+    h("a", { href: "#view=copies" }, "Copies of one picture"),
     field("Strictness", level),
     field("Best copy", rule),
   );
@@ -39,7 +42,7 @@ export function duplicatesView() {
     const key = shown;
     fill(foot, notice("Comparing pictures…", "A large collection can take a minute."));
     try {
-      const { groups, total, stale, left_out } = await api("duplicates", {
+      const { groups, total, stale, left_out, without_landmarks } = await api("duplicates", {
         query: { ...query, offset },
       });
       await reloadMarks();
@@ -59,6 +62,12 @@ export function duplicatesView() {
             "span",
             {},
             `${counted(left_out, "picture")} compared by bytes only, for lack of a descriptor.`,
+          ),
+        without_landmarks &&
+          h(
+            "span",
+            {},
+            `Refresh the folders to find the crops and edits of ${counted(without_landmarks, "picture")} too.`,
           ),
         stale &&
           h("span", {}, `${counted(stale, "changed file")} passed over: refresh the folders.`),
@@ -83,7 +92,7 @@ export function duplicatesView() {
   }
 
   function update() {
-    const query = { strictness: state.strictness ?? "normal", keep: state.keep ?? "resolution" };
+    const query = { strictness: state.strictness ?? "normal", keep: state.keep ?? "original" };
     const key = JSON.stringify([query, collection.indexing.runs]);
     if (key === shown) return;
     shown = key;

@@ -1,8 +1,7 @@
-// Shows one copy at a time, each turned like the best one, at one zoom and place.
+// Shows one copy at a time, each laid where it lies in the best one, at one zoom and place.
 
-import { imageOf } from "../api.js";
 import { ARROWS, fill, h, iconButton, onDrag, slider } from "../dom.js";
-import { nameOf } from "../format.js";
+import { cornersOf, fit, layerOf } from "./overlay.js";
 
 const SIDES = { fitted: 1200, zoomed: 8192 };
 
@@ -27,7 +26,7 @@ export function flipper(onFlip) {
     (value) => look(value, centre),
   );
   let [zoom, centre, position, copy] = [1, [0.5, 0.5], 0, null];
-  let wanted;
+  let [wanted, best, release] = [];
 
   function look(newZoom, point) {
     zoom = newZoom;
@@ -43,11 +42,11 @@ export function flipper(onFlip) {
     const key = `${copy.picture.id} ${side}`;
     if (key === wanted) return;
     wanted = key;
-    const image = imageOf(copy.picture, "image", { side, alt: nameOf(copy.picture) });
-    const holder = h(copy.quarter_turns % 2 ? "div.upright.sideways" : "div.upright", {}, image);
-    holder.style.transform = `scaleX(${copy.is_mirrored ? -1 : 1}) rotate(${90 * copy.quarter_turns}deg)`;
-    await image.decode?.().catch(() => {}); // No blank between two copies. A failure leaves a placeholder.
-    if (key === wanted) fill(sheet, holder);
+    const [layer, corners] = [layerOf(copy.picture, side), copy.corners ?? cornersOf(best)];
+    await layer.firstChild.decode?.().catch(() => {}); // No blank between two copies. A failure leaves a placeholder.
+    if (key !== wanted) return;
+    release?.();
+    release = fit(fill(sheet, layer), [[layer, corners]], cornersOf(best));
   }
 
   onDrag(stage, ([x0, y0]) => {
@@ -62,8 +61,8 @@ export function flipper(onFlip) {
     ]);
   });
 
-  function show(shown, at, count) {
-    [copy, position] = [shown, at];
+  function show(shown, at, count, bestPicture) {
+    [copy, position, best] = [shown, at, bestPicture];
     counter.textContent = `${at + 1} of ${count}`;
     look(zoom, centre);
   }

@@ -25,7 +25,7 @@ export function groupCard(all, signal) {
   function flip(position) {
     current = (position + copies.length) % copies.length;
     if (current >= listed) return ((listed = current + 1), draw());
-    viewer.show(copies[current], current, copies.length);
+    viewer.show(copies[current], current, copies.length, all[0].picture);
     list.querySelectorAll(".copy").forEach((row, i) => (row.ariaPressed = i === current));
   }
 
@@ -69,7 +69,7 @@ export function groupCard(all, signal) {
   }
 
   function row(copy, position) {
-    const { picture, relation } = copy;
+    const { picture, relation, changes, reason } = copy;
     const box = h("input", {
       type: "checkbox",
       checked: isMarked(copy),
@@ -84,6 +84,7 @@ export function groupCard(all, signal) {
       "span",
       {},
       h("strong", {}, h(position ? "span.tag" : "span.tag.best", {}, relation), nameOf(picture)),
+      h("span", {}, position ? changes.join(", ") : reason),
       h("small", {}, factsOf(picture)),
       h("small.path", {}, picture.path),
     );
