@@ -22,6 +22,8 @@ REMOVED_MARK = ".lookalike-removed"
 """Marks a folder that a clean-up has moved files to, which indexing passes over too."""
 THUMBNAILS = "thumbnails"
 """The folder in an index where the web page keeps its small copies."""
+COMPARISONS = "comparisons"
+"""The folder in an index where the search for duplicates keeps what it has found out."""
 
 _APPLICATION_ID = int.from_bytes(b"Look")
 _LOCK_NAME = "writer.lock"

@@ -11,6 +11,7 @@ import { sketchPanel } from "./panels/sketch.js";
 import { moreWords, wordsPanel } from "./panels/words.js";
 import { acceptFiles } from "./upload.js";
 import { browseView } from "./views/browse.js";
+import { copiesView } from "./views/copies.js";
 import { duplicatesView } from "./views/duplicates.js";
 import { searchView } from "./views/search.js";
 
@@ -22,6 +23,7 @@ const MAKERS = new Map([
   ["colors", () => searchView(colorsPanel(), moreWords())],
   ["sketch", () => searchView(sketchPanel())],
   ["duplicates", duplicatesView],
+  ["copies", copiesView],
 ]);
 
 const main = h("main");
