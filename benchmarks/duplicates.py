@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 import lookalike
-from benchmarks.edits import EDITS
+from benchmarks.edits import EDITS, HEAVY_EDITS
 from benchmarks.measuring import DATA, pictures, print_table
 
 SETS = ("wang", "corel", "holidays")
@@ -83,16 +83,21 @@ def recall_and_precision(pairs, sources):
     return f"{found / len(sources):.3f} / {true / max(1, len(pairs)):.3f}"
 
 
-def main(every=1, strictness="normal", seed=0):
+def sources_of(half):
+    """The limits were set on the even-numbered pictures."""
+    return [path for path in pictures("wang") if int(path.stem) % 2 == (half == "odd")]
+
+
+def main(half="odd", every=1, strictness="normal", seed=11):
     untouched = [path for name in SETS for path in pictures(name)]
     with tempfile.TemporaryDirectory() as scratch, lookalike.Index(f"{scratch}/index") as index:
         home = Path(scratch).resolve()
         index.add(*(DATA / name for name in SETS), descriptors="miniature")
         contenders = {"Lookalike": Ours(index, strictness), **peers(untouched)}
         rows = []
-        for number, (name, edit) in enumerate(EDITS.items()):
+        for number, (name, edit) in enumerate((EDITS | HEAVY_EDITS).items()):
             folder = home / str(number)
-            sources = save_edits(folder, edit, pictures("wang")[::every], f"{seed} {name}")
+            sources = save_edits(folder, edit, sources_of(half)[::every], f"{seed} {name}")
             found = [contender.pairs(folder) for contender in contenders.values()]
             rows.append([name, *(recall_and_precision(pairs, sources) for pairs in found)])
         (home / "none").mkdir()
@@ -105,7 +110,8 @@ def main(every=1, strictness="normal", seed=0):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--half", choices=["odd", "even"], default="odd")
     parser.add_argument("--every", type=int, default=1, help="edit every Nth picture")
     parser.add_argument("--strictness", default="normal")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=11)
     main(**vars(parser.parse_args()))

@@ -32,6 +32,7 @@ _HOMES = {
     "lookalike.evaluation": ["evaluate"],
     "lookalike.exchange": ["export_descriptions", "import_descriptions"],
     "lookalike.images.reading": ["load_image"],
+    "lookalike.duplicates.plan": ["Plan", "Removal"],
     "lookalike.index": ["Index"],
     "lookalike.index.query": ["Query"],
     "lookalike.indexing.report": ["Report"],
@@ -57,6 +58,8 @@ if TYPE_CHECKING:
     from lookalike.duplicates.groups import Group as Group
     from lookalike.duplicates.groups import Groups as Groups
     from lookalike.duplicates.groups import Member as Member
+    from lookalike.duplicates.plan import Plan as Plan
+    from lookalike.duplicates.plan import Removal as Removal
     from lookalike.errors import ConflictError as ConflictError
     from lookalike.errors import FormatError as FormatError
     from lookalike.errors import ImageError as ImageError

@@ -40,8 +40,8 @@ def clear(
                 )
             except StoreError as error:
                 raise StoreError(
-                    f"{error}. Files moved so far: {len(cleaned.moved):,}, which `lookalike restore`"
-                    " puts back"
+                    f"{error}. Files moved so far: {len(cleaned.moved):,},"
+                    " which `lookalike restore` puts back"
                 ) from error
             if problem:
                 cleaned.skipped.append(Skipped(removal.path, problem))

@@ -8,6 +8,7 @@ import typer
 
 from lookalike import __version__
 from lookalike.cli import (
+    cleaning,
     copies,
     demo,
     describe,
@@ -32,7 +33,18 @@ app = typer.Typer(
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (search, duplicates, copies, serve, indexing, describe, evaluate, exchange, demo):
+for module in (
+    search,
+    duplicates,
+    copies,
+    cleaning,
+    serve,
+    indexing,
+    describe,
+    evaluate,
+    exchange,
+    demo,
+):
     for name, command in module.COMMANDS.items():
         app.command(name)(command)
 

@@ -3,7 +3,8 @@
 import io
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,28 +13,40 @@ from lookalike.cli.indexing import refresh
 from lookalike.cli.options import AsJson, IndexFolder
 from lookalike.cli.output import counted, say, show, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
-from lookalike.common.text import printable, write_csv
+from lookalike.common.progress import ProgressCallback
+from lookalike.common.text import byte_size, printable, write_csv
 from lookalike.errors import LookalikeError, UsageError
 
 if TYPE_CHECKING:
     from lookalike.duplicates.groups import Extras, Groups, Member
 
-_CSV_FIELDS = ("relation", "width", "height", "bytes", "taken", "changes", "reason")
+_CSV_FIELDS = ("relation", "width", "height", "bytes", "taken", "changes", "reason", "score")
+
+Folders = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[FOLDER]...",
+        help="Index these folders first, and look only there. By default, the whole index.",
+        show_default=False,
+    ),
+]
+Against = Annotated[
+    str | None, typer.Option(metavar="ARCHIVE", help="Take only what this folder has a copy of.")
+]
+Keep = Annotated[
+    str | None,
+    typer.Option(
+        metavar="RULE",
+        help="The best copy: original, sharpest, resolution (most pixels), largest, smallest,"
+        " oldest or newest. By default original, or the rule last chosen in the page.",
+    ),
+]
+Prefer = Annotated[str | None, typer.Option(metavar="FOLDER", help="Keep the copy in this folder.")]
 
 
 def duplicates(
-    folder: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="[FOLDER]",
-            help="Index this folder first, and look only there. By default, the whole index.",
-            show_default=False,
-        ),
-    ] = None,
-    against: Annotated[
-        str | None,
-        typer.Option(metavar="ARCHIVE", help="Report only what this folder has a copy of."),
-    ] = None,
+    folders: Folders = None,
+    against: Against = None,
     strictness: Annotated[
         str,
         typer.Option(
@@ -42,14 +55,11 @@ def duplicates(
             " or loose (other shots too).",
         ),
     ] = "normal",
-    keep: Annotated[
-        str,
-        typer.Option(
-            metavar="RULE",
-            help="The best copy: original, sharpest, resolution (most pixels), largest,"
-            " smallest, oldest or newest.",
-        ),
-    ] = "original",
+    keep: Keep = None,
+    prefer: Prefer = None,
+    report: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also write a page with thumbnails.")
+    ] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print one CSV row for each copy.")] = False,
     extras: Annotated[
         bool,
@@ -57,35 +67,30 @@ def duplicates(
             "--extras",
             "--null",
             "-0",
-            help="Print the files that can go: those with the bytes of a kept file, and those"
-            " marked in the web page. Into a pipe, each is ended by a NUL.",
+            help="Print the files that `clean` would move. Into a pipe, each is ended by a NUL.",
         ),
     ] = False,
     index: IndexFolder = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find copies, also mirrored, turned, cropped and edited ones. Nothing is deleted."""
-    from lookalike.duplicates.rules import ranking_named, strictness_named
-    from lookalike.duplicates.scope import Scope
+    """Find copies, also mirrored, turned, cropped and edited ones. No file is touched."""
+    from lookalike.duplicates.rules import strictness_named
+    from lookalike.figures.report import REPORT
 
     if as_csv and (as_json or extras):
         raise UsageError("--csv goes with neither --json nor --extras: choose one output")
-    # A mistake should show before a long run of indexing.
+    if extras and report is not None:
+        raise UsageError("--report shows groups, and --extras lists files: choose one")
     strictness_named(strictness)
-    ranking_named(keep)
-    Scope.of(folder, against)
+    if report is not None:
+        REPORT.check(report)
+    choices: dict[str, Any] = {"against": against, "keep": keep, "prefer": prefer}
     with lookalike.Index(index) as opened, progress_shown() as progress:
-        for named in (against, folder):
-            if named is not None:
-                refresh(opened, named, progress)
-        if folder is None and not len(opened):
-            raise LookalikeError(f"the index {opened.path} is empty: name a folder to look in")
+        bring_up_to_date(opened, folders, against, keep, progress)
         if extras:
-            paths = opened.extra_copies(folder, against=against, keep=keep, progress=progress)
+            paths = opened.extra_copies(folders, **choices, progress=progress)
         else:
-            groups = opened.duplicates(
-                folder, against=against, strictness=strictness, keep=keep, progress=progress
-            )
+            groups = opened.duplicates(folders, strictness=strictness, **choices, progress=progress)
     if extras:
         _show_extras(paths, as_json)
         return
@@ -95,7 +100,63 @@ def duplicates(
         _show_csv(groups)
     elif groups:
         _show_table(groups)
+    if report is not None:
+        groups.save_report(report)
     _say_notes(groups)
+
+
+def verdicts(
+    undo: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="Take this verdict back. Repeatable.")
+    ] = None,
+    index: IndexFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the pictures that were called "not duplicates", or undo that."""
+    with lookalike.Index(index) as opened:
+        for number in undo or ():
+            opened.undo_verdict(number)
+            say(f"Verdict {number} is undone.")
+        listed = {each.id: [entry.path for entry in each.entries] for each in opened.verdicts()}
+    if as_json:
+        show_json([{"id": number, "paths": paths} for number, paths in listed.items()])
+    elif listed and not undo:
+        rows = (
+            ("" if at else str(number), path)
+            for number, paths in listed.items()
+            for at, path in enumerate(paths or ["(pictures that have left the index)"])
+        )
+        show_table(("Verdict", "Picture"), rows)
+    elif not undo:
+        say('No pictures were called "not duplicates".')
+
+
+def bring_up_to_date(
+    opened: lookalike.Index,
+    folders: list[str] | None,
+    against: str | None,
+    keep: str | None,
+    progress: ProgressCallback,
+) -> None:
+    """Index the folders that a command names. A mistake shows before that long run."""
+    from lookalike.duplicates.rules import DEFAULT_KEEP, ranking_named
+    from lookalike.duplicates.scope import Scope
+
+    Scope.of(folders, against, None)
+    ranking_named(rule := opened.keep if keep is None else keep)
+    if keep is None and rule != DEFAULT_KEEP:
+        say(f"The best copy goes by --keep {rule}, which this index remembers.")
+    for named in (against, *(folders or ())):
+        if named is not None:
+            refresh(opened, named, progress)
+    if not folders and not len(opened):
+        raise LookalikeError(f"the index {opened.path} is empty: name a folder to look in")
+
+
+def say_held_back(held_back: Mapping[str, int]) -> None:
+    """Count the equal or ticked files that stay all the same."""
+    for kind, count in held_back.items():
+        say(f"Not listed: {counted(count, 'file')} {kind}.")
 
 
 def _show_extras(extras: Extras, as_json: bool) -> None:
@@ -106,8 +167,7 @@ def _show_extras(extras: Extras, as_json: bool) -> None:
             show(path)
     else:
         show_paths(extras, null=True)
-    for kind, count in extras.held_back.items():
-        say(f"Not listed: {counted(count, 'file')} {kind}.")
+    say_held_back(extras.held_back)
     say(f"{counted(len(extras), 'file')} can go.")
 
 
@@ -116,6 +176,7 @@ def _show_table(groups: Groups) -> None:
         (
             "" if at else str(number),
             member.relation,
+            f"{member.score:.2f}" if at else "",
             f"{member.entry.width}x{member.entry.height}",
             f"{member.entry.size:,}" if member.entry.is_file else "",
             ", ".join(member.changes) if at else member.reason,
@@ -124,7 +185,9 @@ def _show_table(groups: Groups) -> None:
         for number, group in enumerate(groups, 1)
         for at, member in enumerate(group.members)
     ]
-    show_table(("Group", "Relation", "Pixels", "Bytes", "Why, or changes", "Picture"), rows)
+    show_table(
+        ("Group", "Relation", "Score", "Pixels", "Bytes", "Why, or changes", "Picture"), rows
+    )
 
 
 def _show_csv(groups: Groups) -> None:
@@ -155,9 +218,10 @@ def _say_notes(groups: Groups) -> None:
         older = counted(groups.without_landmarks, "picture")
         say(f"To find the crops and edits of {older} too, run `lookalike index`.")
     pictures = counted(sum(len(group.members) for group in groups), "picture")
-    say(
-        f"{pictures} in {counted(len(groups), 'group')}." if groups else "No duplicates were found."
+    total = (
+        f"{pictures} in {counted(len(groups), 'group')}: {byte_size(groups.bytes)} could be freed."
     )
+    say(total if groups else "No duplicates were found.")
 
 
-COMMANDS = {"duplicates": duplicates}
+COMMANDS = {"duplicates": duplicates, "verdicts": verdicts}

@@ -50,7 +50,7 @@ class Colors:
 
     def poorer(self) -> int | None:
         """The view that has lost its colours, to grey or to one tint."""
-        bands = np.minimum(self._greys // 16, 15).astype(np.intp) + [[0], [16]]
+        bands = np.minimum(self._greys // 16, 15).astype(np.intp) + np.array([[0], [16]])
         sums = [
             np.bincount(bands.ravel(), part.ravel(), 32)
             for part in (self._hues.real, self._hues.imag)

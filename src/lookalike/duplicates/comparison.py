@@ -53,11 +53,9 @@ def compare(
         return _by_miniatures(pair, framing, float(link["likeness"]))
     look = _closest_look(pair, framing, WORKING_SIZE, may_be_exact=exact is not None)
     is_fine = min(each.size.max() for each in pair) > 1.3 * WORKING_SIZE
-    if is_fine and any(screening.may_be_print(each.miniature) for each in pair):
-        if look.may_show_copies():
-            look = _closest_look(
-                pair, look.framing, _PRINT_SIZE, may_be_exact=look.framing is framing
-            )
+    may_be_print = any(screening.may_be_print(each.miniature) for each in pair)
+    if is_fine and may_be_print and look.may_show_copies():
+        look = _closest_look(pair, look.framing, _PRINT_SIZE, may_be_exact=look.framing is framing)
     if not (finding := look.as_copies()):
         return look.as_shots() if link["support"] >= SURE_SUPPORT else UNRELATED
     if not _have_like_frames(pair, look.framing):
@@ -102,7 +100,7 @@ class _Look:
         found = self._found
         if not (found and self.framing.is_nearly_nested and found.detail.mismatch < 0.4):
             return False
-        return not found.has_patches or found.excess.sum() < 2000 or bool(find_ink(found))
+        return bool(not found.has_patches or found.excess.sum() < 2000 or find_ink(found))
 
     def shows_the_same(self) -> bool:
         """Whether nothing at all has changed, even if there is little to see."""
@@ -153,7 +151,7 @@ class _Look:
                 changes |= change
                 flaws[side] |= flaw
         changes |= Change.RECOLOURED if is_recolored else 0
-        return Finding(Kind.COPIES, framing.placement, changes, framing.share, (flaws[0], flaws[1]))
+        return self._finding(Kind.COPIES)._replace(changes=changes, flaws=(flaws[0], flaws[1]))
 
     def as_shots(self) -> Finding:
         """The finding if they are no copies, but many of their landmarks agree."""
@@ -170,9 +168,11 @@ class _Look:
             or (framing.is_square and self._is_one_shot_reworked(found))
         ):
             return UNRELATED
-        return Finding(
-            Kind.SHOTS, framing.placement, share=framing.share, sharpening=self._sharpening()
-        )
+        return self._finding(Kind.SHOTS)._replace(sharpening=self._sharpening())
+
+    def _finding(self, kind: Kind) -> Finding:
+        placement, share = self.framing.placement, self.framing.share
+        return Finding(kind, placement, share=share, agreement=max(0, 1 - self.misfit()))
 
     def _is_one_shot_reworked(self, found: Differences) -> bool:
         """With other words on it, or with its product in another colour."""
@@ -279,4 +279,5 @@ def _by_miniatures(pair: Pair, framing: Framing, likeness: float) -> Finding:
     if screening.is_grey(first) != screening.is_grey(second):
         changes |= Change.RECOLOURED
         flaws[screening.is_grey(second)] |= Flaw.LESS_COLOUR
-    return Finding(Kind.COPIES, framing.placement, changes, framing.share, (flaws[0], flaws[1]))
+    both = flaws[0], flaws[1]
+    return Finding(Kind.COPIES, framing.placement, changes, framing.share, both, agreement=likeness)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.common.arrays import Array
 from lookalike.duplicates.motion import Motion, motion
 from lookalike.duplicates.tones import Planes
 from lookalike.kernels import helper, kernel, rounding_kernel
@@ -43,9 +44,11 @@ class Differences:
         self.excess = np.empty(is_shared.shape, np.float32)
         """By how many greys each pixel's change exceeds its tolerance."""
         noise = _find_greys(planes, is_shared, self.greys)
-        first, second = (cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _SQUARE) for grey in self.greys)
+        steps: list[Array] = [
+            cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _SQUARE) for grey in self.greys
+        ]
         least = _LEAST_CHANGE + 2 * min(noise, 4)
-        mass = _find_excess(planes, self.greys, first, second, is_shared, least, self.excess)
+        mass = _find_excess(planes, self.greys, steps[0], steps[1], is_shared, least, self.excess)
         self.labels = np.zeros(is_shared.shape, np.int32)
         """For each changed pixel, and those just around, the number of its patch from 1."""
         self.has_patches = mass > _LEAST_MASS and self._join_patches()
@@ -65,6 +68,7 @@ class Differences:
     def _join_patches(self) -> bool:
         is_changed = self.excess > 0
         near = cv2.dilate(is_changed.view(np.uint8), np.ones((5, 5), np.uint8))
+        labels: Array
         count, labels = cv2.connectedComponents(near)
         masses = np.bincount(labels[is_changed], self.excess[is_changed], count)
         slopes = np.zeros((3, count))
@@ -154,5 +158,5 @@ def _weigh_detail(
             weight = np.float32(is_clear[y, x]) / (energy[y, x] + np.float32(2 * _NOISE**2))
             row_error += weight * (a - b) * (a - b)
             row_total += weight * (a * a + b * b)
-        error, total = error + row_error, total + row_total
+        error, total = error + float(row_error), total + float(row_total)
     return error, total

@@ -24,7 +24,7 @@ from lookalike.duplicates.rules import (
 )
 from lookalike.duplicates.scope import Pictures, Scope
 from lookalike.duplicates.stored import Stored
-from lookalike.store.decisions import Verdicts, standing_marks
+from lookalike.store.decisions import standing_marks
 from lookalike.store.snapshot import Snapshot
 
 _BATCH = 4096
@@ -48,10 +48,11 @@ class _Finder:
         self._pictures, self._ranking, self._progress = pictures, ranking_named(keep), progress
         self._keep = keep
         snapshot = pictures.collection.snapshot
-        self._verdicts, self._marks = Verdicts(snapshot), standing_marks(snapshot)
+        self._verdicts, self._marks = pictures.verdicts, standing_marks(snapshot)
         self._files: dict[int, list[File]] = {}
         """Each likely copy's files, the best first. Of the archive's, only the best is there."""
         self._archived: set[int] = set()
+        self._link_targets: set[str] = set()
         self._sizes: dict[int, tuple[int, int]] = {}
 
     def find(self, level: Strictness | None, memories: Path) -> Groups:
@@ -74,7 +75,7 @@ class _Finder:
                 ],
                 axis=0,
             )[0]
-            memory = Memory(memories, (pictures.scope, level.takes_shots), pictures.keys, roles)
+            memory = Memory(memories, (pictures.scope[:2], level.takes_shots), pictures.keys, roles)
             links = self._links(stored, level, memory)
             try:
                 matches = dict(self._match(links, stored, level, memory))
@@ -105,7 +106,8 @@ class _Finder:
             self._progress(Progress("Checking files", start, len(numbers)))
             batch = numbers[start : start + _BATCH]
             found = self._pictures.copies(batch, self._ranking)
-            for number, (archived, checked, _) in zip(batch, found, strict=True):
+            for number, (archived, checked, targets) in zip(batch, found, strict=True):
+                self._link_targets |= targets
                 if archived or checked:
                     self._files[number] = archived[:1] + checked
                 if archived:
@@ -152,13 +154,16 @@ class _Finder:
         for done, _ in enumerate(judge.judge(questions)):
             if done % 8 == 0:
                 self._progress(Progress("Looking closely", done, len(questions)))
+        standing = {
+            n: (e.is_file, self._pictures.scope.is_preferred(e)) for n, e in entries.items()
+        }
         for done, start in enumerate(sorted(leaders, key=ranks.__getitem__)):
             if done % 64 == 0:
                 self._progress(Progress("Grouping", done, len(leaders)))
             if start in self._archived:
                 best, matches = start, grouper.gather(start, free)
             elif start in free:
-                best, matches = grouper.gather_at_best(start, free, self._keep)
+                best, matches = grouper.gather_at_best(start, free, self._keep, standing)
             else:
                 continue
             free -= {best, *matches}
@@ -179,7 +184,8 @@ class _Finder:
             ):
                 entry = self._files[number][0].entry
                 self._sizes[number] = entry.width or columns, entry.height or rows
-                yield number, self._ranking(entry, round(entry.width * entry.height * share))
+                rank = self._ranking(entry, round(entry.width * entry.height * share))
+                yield number, (not self._pictures.scope.is_preferred(entry), rank)
 
     def _members(self, best: int, matches: Matches) -> Iterator[Member]:
         first, *equals = self._files[best]
@@ -191,7 +197,11 @@ class _Finder:
         for number, finding in matches.items():
             fields = described(finding, self._sizes[best], self._sizes[number])
             gain, reason = preference(self._keep, finding)
-            if gain >= 0 or best in self._archived:
+            if (
+                gain >= 0
+                or best in self._archived
+                or self._is_favoured(first, self._files[number][0])
+            ):
                 gain, reason = 0, self._reason(first, self._files[number][0])
             members += [self._member(copy, **fields, reason=reason) for copy in self._files[number]]
             reasons.append((gain - 1e-9, reason))
@@ -201,8 +211,22 @@ class _Finder:
     def _reason(self, best: File, other: File) -> str:
         if self._pictures.scope.archive:
             return "in the archive"
+        if self._is_favoured(best, other):
+            return "in the preferred folder"
         return plain_reason(self._keep, best.entry, other.entry)
 
+    def _is_favoured(self, best: File, other: File) -> bool:
+        is_preferred = self._pictures.scope.is_preferred
+        return is_preferred(best.entry) and not is_preferred(other.entry)
+
     def _member(self, copy: File, **fields: Any) -> Member:
-        links = tuple(link.path for link in copy.links)
-        return Member(copy.entry, is_marked=copy.entry.id in self._marks, links=links, **fields)
+        entry, around = copy.entry, self._pictures.surroundings
+        return Member(
+            entry,
+            is_marked=entry.id in self._marks,
+            links=tuple(link.path for link in copy.links),
+            objection=around.objection(entry, self._link_targets)
+            if entry.file
+            else "without a file",
+            **fields,
+        )

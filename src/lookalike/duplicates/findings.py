@@ -68,6 +68,8 @@ class Finding(NamedTuple):
     flaws: tuple[Flaw, Flaw] = Flaw(0), Flaw(0)
     sharpening: float = 0.0
     """For shots: the logarithm of the second's fine detail over the first's."""
+    agreement: float = 1.0
+    """Of the fine detail that both show: from 0 if it is unrelated, to 1."""
 
     def reversed(self) -> Self:
         """With the second picture as the first."""

@@ -1,8 +1,9 @@
-"""What a placement says of two pictures: which shows more, and whether that is more of the scene."""
+"""What a placement says of two pictures: which shows more, and whether of the same scene."""
 
 import cv2
 import numpy as np
 
+from lookalike.common.arrays import Array
 from lookalike.descriptors.base import Pixels
 from lookalike.duplicates import geometry
 from lookalike.duplicates.findings import Change
@@ -122,7 +123,7 @@ def without_blank_band(overlay: Overlay) -> tuple[Overlay, int | None]:
     return overlay, None
 
 
-def _sets_in(lines: Pixels, depth: int) -> bool:
+def _sets_in(lines: Array, depth: int) -> bool:
     is_unlike = np.abs(lines[depth : depth + 2 * _MARGIN + 2] - lines[0, 0]) > 5
     shares = is_unlike.mean(axis=1)
     return bool(

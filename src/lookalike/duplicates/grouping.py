@@ -82,7 +82,7 @@ class Grouper:
     def sure_questions(
         self, leaders: Set[int], free: Set[int], ranks: Mapping[int, Any]
     ) -> Records:
-        """The links that `gather` is bound to ask about. Asking them together keeps all cores busy."""
+        """The links that `gather` is bound to ask about. Together they keep all cores busy."""
         slots = []
         for number in sorted(leaders):
             around = list(self._graph.neighbours(number))
@@ -90,15 +90,16 @@ class Grouper:
                 slots += [slot for slot, other in around if other in free][:_PATIENCE]
         return self._graph.links(slots)
 
-    def gather_at_best(self, start: int, free: Set[int], keep: str) -> tuple[int, Matches]:
-        """As `gather`, but a member that turns out better than its leader takes over."""
+    def gather_at_best(
+        self, start: int, free: Set[int], keep: str, standing: Mapping[int, Any]
+    ) -> tuple[int, Matches]:
+        """As `gather`, but a better member takes the lead, unless its `standing` is lower."""
         leaders, matches = [start], self.gather(start, free)
         while len(leaders) < _MOST_LEADERS:
             gains = {
                 number: preference(keep, finding)[0]
                 for number, finding in matches.items()
-                if number not in leaders
-                and self._entries[number].is_file >= self._entries[start].is_file
+                if number not in leaders and standing[number] >= standing[start]
             }
             if not gains or max(gains.values()) <= 0:
                 break

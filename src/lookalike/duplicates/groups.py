@@ -5,11 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from lookalike.common.paths import PathLike
+from lookalike.common.text import byte_size
 from lookalike.store.entry import Entry
 
 BEST, SAME_BYTES, SAME_PICTURE = "best", "same bytes", "same picture"
 MIRRORED, TURNED, CROPPED = "mirrored", "turned", "cropped"
 EDITED, ANOTHER_SHOT = "edited", "another shot"
+PLAIN_RELATIONS = (SAME_BYTES, SAME_PICTURE, MIRRORED, TURNED, CROPPED)
+"""Those that may be ticked all at once. The others are someone's work, or another picture."""
 
 Corners = tuple[tuple[float, float], ...]
 """Four points (x, y) in pixels: a picture's top left, top right, bottom right and bottom left."""
@@ -36,6 +40,11 @@ class Member:
     """Why the best copy goes before this one, in a few words. The best has the weightiest."""
     corners: Corners | None = None
     """Where it lies in the best copy, if their bytes differ."""
+    score: float = 1.0
+    """How well its fine detail agrees with the best copy's, times the share of the picture that
+    both show. Only equal bytes reach 1."""
+    objection: str | None = None
+    """What kind of file it is, if that keeps it out of every clean-up."""
 
     @property
     def path(self) -> str:
@@ -58,6 +67,7 @@ class Member:
             "links": list(self.links),
             "changes": list(self.changes),
             "reason": self.reason,
+            "score": self.score,
             "corners": self.corners and list(map(list, self.corners)),
         }
 
@@ -73,9 +83,16 @@ class Group:
         """The members' paths, the best copy first."""
         return [member.path for member in self.members]
 
+    @property
+    def bytes(self) -> int:
+        """What would be freed if only the best copy stayed."""
+        others = self.members[1:]
+        return sum(each.entry.size for each in others if not each.objection and not each.links)
+
     def to_dict(self) -> dict[str, Any]:
         """The group, ready for JSON."""
-        return {"paths": self.paths, "members": [member.to_dict() for member in self.members]}
+        members = [member.to_dict() for member in self.members]
+        return {"paths": self.paths, "members": members, "bytes": self.bytes}
 
 
 class Groups(list[Group]):
@@ -97,6 +114,18 @@ class Groups(list[Group]):
         self.without_landmarks = without_landmarks
         """Entries that were indexed before there were landmarks. Their crops are not found."""
 
+    @property
+    def bytes(self) -> int:
+        """What would be freed if only the best copies stayed."""
+        return sum(group.bytes for group in self)
+
+    def save_report(self, path: PathLike) -> None:
+        """Write one page with thumbnails. It replaces an earlier report, and no other file."""
+        from lookalike.figures.report import save_report
+
+        summary = f"{len(self):,} groups, in which {byte_size(self.bytes)} could be freed."
+        save_report(path, summary, [list(map(_tile, group.members)) for group in self])
+
 
 @dataclass(frozen=True, slots=True)
 class Copy:
@@ -111,6 +140,8 @@ class Copy:
     is_mirrored: bool = False
     quarter_turns: int = 0
     """Mirror the query if need be, then turn it anticlockwise this often, to get this one."""
+    score: float = 1.0
+    """As in a `Member`."""
 
     @property
     def path(self) -> str:
@@ -124,6 +155,7 @@ class Copy:
             "relation": self.relation,
             "corners": list(map(list, self.corners)),
             "changes": list(self.changes),
+            "score": self.score,
             "mirrored": self.is_mirrored,
             "quarter_turns": self.quarter_turns,
             "width": self.entry.width,
@@ -142,10 +174,26 @@ class Copies(list[Copy]):
         """Entries without stored landmarks, of which crops and edits are not found."""
 
 
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """One "not duplicates"."""
+
+    id: int
+    entries: list[Entry]
+    """The indexed pictures that it is about."""
+
+
+def _tile(member: Member) -> tuple[str | None, list[str]]:
+    entry = member.entry
+    note = member.reason if member.relation == BEST else f"score {member.score:.2f}"
+    facts = f"{entry.width}x{entry.height}, {byte_size(entry.size)}"
+    return entry.file, [", ".join([member.relation, *member.changes, note]), facts, entry.path]
+
+
 class Extras(list[str]):
     """The paths of the files that can go."""
 
-    def __init__(self, paths: Iterable[str], reasons: Iterable[str]) -> None:
+    def __init__(self, paths: Iterable[str], held_back: Counter[str]) -> None:
         super().__init__(paths)
-        self.held_back = Counter(reasons)
+        self.held_back = held_back
         """How many equal or marked files are not listed, by what kind of file they are."""

@@ -116,6 +116,7 @@ def _lines(found: Differences) -> Array:
     is_changed, reach = found.excess > 0, found.excess.shape[1] // 20
     padded = np.pad(is_changed, ((0, 0), (reach, reach))).view(np.uint8)
     joined = cv2.dilate(padded, np.ones((3, 2 * reach + 1), np.uint8))
+    labels: Array
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(joined)
     masses = np.bincount(labels[padded > 0], found.excess[is_changed], count)
     lines: Array = boxes[masses >= 0.05 * masses.max(), :4] - [0, 0, 2 * reach, 2]

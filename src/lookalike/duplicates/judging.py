@@ -1,6 +1,6 @@
 """Compare pairs of indexed pictures on all cores, and no pair twice."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -30,7 +30,7 @@ class Judge:
         self._stored, self._entries, self._findings = stored, entries, findings
         self._suspect = lru_cache(_MOST_READ)(self._new_suspect)
 
-    def judge(self, links: Sequence[Records]) -> Iterator[Finding]:
+    def judge(self, links: Records) -> Iterator[Finding]:
         """The finding on each `LINK`'s first and second picture."""
         unknown = sum(_pair(link) not in self._findings for link in links)
         workers = worker_count(None) if unknown > 1 else 1

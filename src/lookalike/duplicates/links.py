@@ -43,7 +43,7 @@ MOST_OVERSHOOT = 0.15
 def screened(
     first: Records, second: Records, placements: Placements, support: Rows | int
 ) -> tuple[Rows, Records]:
-    """Of some pairs of miniatures, those that are worth a closer look, and their unnumbered links."""
+    """The pairs of miniatures that are worth a closer look, and their unnumbered links."""
     links = np.zeros(len(placements), LINK)
     links["placement"], links["support"] = placements, support
     links["likeness"], overshoots = screen(first, second, placements)

@@ -33,6 +33,7 @@ _FINDING = np.dtype(
         ("share", "f8"),
         ("flaws", "u2", 2),
         ("sharpening", "f8"),
+        ("agreement", "f8"),
     ]
 )
 _MOST_KEPT = 4
@@ -94,12 +95,12 @@ class Memory:
         ends = numbers[np.stack([links["first"], links["second"]])]
         self.is_known[ends[::-1][(ends < 0) & (ends[::-1] >= 0)]] = False
         self.links = _renumbered(links, numbers)
-        for first, second, kind, placement, changes, share, flaws, sharpening in _renumbered(
+        for first, second, kind, placement, changes, share, flaws, *rest in _renumbered(
             findings, numbers
         ).tolist():
             pair = Flaw(int(flaws[0])), Flaw(int(flaws[1]))
             self.findings[first, second] = Finding(
-                Kind(kind), placement, Change(changes), share, pair, sharpening
+                Kind(kind), placement, Change(changes), share, pair, *rest
             )
         self._state = len(keys), len(findings)
 

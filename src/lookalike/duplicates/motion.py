@@ -66,7 +66,7 @@ def _parallax(sums: NDArray[np.float64], side: int) -> float:
 def _sum_blocks(
     first: Planes, second: Planes, is_clear: NDArray[np.bool_], side: int, sums: NDArray[np.float64]
 ) -> None:
-    """In each block: its pixels, its slopes' four products and two pulls, and its detail's products."""
+    """In each block: pixels, the slopes' four products and two pulls, and the detail's products."""
     for y in range(1, len(first) - 1):
         for block in range(sums.shape[1]):
             count = xx = xy = yy = xe = ye = own = other = common = 0.0

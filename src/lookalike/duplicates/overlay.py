@@ -53,7 +53,8 @@ def lay(
     for corners in geometry.placed(geometry.inverse(regions) @ bounds):
         inside = np.zeros_like(is_shared)
         outline = np.rint(corners * [width, height] - 0.5).clip(-30_000, 30_000).astype(np.int32)
-        is_shared &= cv2.fillConvexPoly(inside, outline, [1])
+        cv2.fillConvexPoly(inside, outline, [1])
+        is_shared &= inside
     # Near an edge, a frame or a table bleeds in.
     rim = np.ones((2 * round(1.5 + min(width, height) / 200) + 1,) * 2, np.uint8)
     inner = cv2.erode(is_shared, rim, borderType=cv2.BORDER_CONSTANT, borderValue=[0])
@@ -104,7 +105,7 @@ def refine(pictures: tuple[Pixels, Pixels], regions: Placements, side: int) -> P
 
 
 def _grid(pictures: tuple[Pixels, Pixels], regions: Placements, side: int) -> tuple[int, int]:
-    least = np.minimum(*map(extent, pictures, regions))
+    least = np.minimum(*map(extent, pictures, regions, strict=True))
     least *= min(1, side / least.max())
     width, height = np.rint(np.maximum(least, LEAST_SIDE)).astype(int).tolist()
     return width, height
@@ -132,7 +133,7 @@ def _corners(relief: Array) -> NDArray[np.float32]:
     cells = quality[top : top + rows * cell, left : left + columns * cell]
     cells = cells.reshape(rows, cell, columns, cell).swapaxes(1, 2).reshape(rows, columns, cell**2)
     places = np.divmod(cells.argmax(axis=2), cell) + cell * np.indices((rows, columns))
-    points = 2 * (places[::-1].transpose(1, 2, 0) + [left + 2, top + 2])
+    points = 2 * (places[::-1].transpose(1, 2, 0) + np.array([left + 2, top + 2]))
     return points[cells.max(axis=2) > 2e-4].astype(np.float32)  # type: ignore[no-any-return]
 
 
@@ -152,4 +153,4 @@ def _fit(points: Array, found: Array) -> Placements | None:
         steps += [] if full is None else [full]
     misses = np.linalg.norm(geometry.placed(np.array(steps), points) - found, axis=2)
     costs = np.minimum(misses, 1).mean(axis=1) + [0, 0.02][: len(steps)]
-    return steps[costs.argmin()] if costs.min() < 0.8 else None  # type: ignore[no-any-return]
+    return steps[costs.argmin()] if costs.min() < 0.8 else None

@@ -41,12 +41,12 @@ def flaws_of_files(pair: Pair, framing: Framing) -> Iterator[tuple[int, Flaw]]:
         else:
             yield from _by_detail(pair, framing, larger, zoom)
     elif pair[0].facts.format != pair[1].facts.format:
-        are_equal = np.array_equal(*(reading.pixels[..., :3] for reading in readings))
+        are_equal = np.array_equal(readings[0].pixels[..., :3], readings[1].pixels[..., :3])
         yield from _by_format([each.facts.format for each in pair], all(has_camera), are_equal)
 
 
 def _by_format(formats: list[str], by_camera: bool, are_equal: bool) -> Iterator[tuple[int, Flaw]]:
-    """A lossless file came first, unless it holds just what a lossy one does, or a camera's does."""
+    """A lossless file came first, unless it holds just what a lossy one or a camera's does."""
     is_lossless = [name in _LOSSLESS for name in formats]
     order = [(*_FORMATS_OF_CAMERAS, name).index(name) for name in formats]
     if order[0] != order[1] and (by_camera or min(order) < _FORMATS_OF_CAMERAS.index("jpeg")):
@@ -88,4 +88,4 @@ def _bands(pixels: Pixels, corners: Array, part: float, zoom: float) -> Array:
     scales = 2 * zoom * np.maximum.outer(down, across)
     bands = np.digitize(scales, [0.15, 0.4, 0.6, 0.92, 1.03, 1.3]).ravel()
     means = np.bincount(bands, power.ravel(), 7) / np.maximum(np.bincount(bands, minlength=7), 1)
-    return means[1::2] + 1e-6  # type: ignore[no-any-return]
+    return means[1::2] + 1e-6

@@ -22,8 +22,9 @@ _LEAST_LIGHT_CROP = 1 / 3
 
 def described(finding: Finding, first_size: ArrayLike, second_size: ArrayLike) -> dict[str, Any]:
     """The second picture's relation to the first: the fields that `Member` and `Copy` share."""
-    corners = geometry.placed(finding.placement) * first_size
-    seen = geometry.placed(geometry.inverse(finding.placement), _middle(finding)) * second_size
+    corners = geometry.placed(finding.placement) * np.array(first_size)
+    seen = geometry.placed(geometry.inverse(finding.placement), _middle(finding))
+    seen *= np.array(second_size)
     pose = geometry.pose(seen, first_size)
     holds = {
         ANOTHER_SHOT: finding.kind is Kind.SHOTS,
@@ -36,6 +37,7 @@ def described(finding: Finding, first_size: ArrayLike, second_size: ArrayLike) -
         "relation": next((name for name, is_so in holds.items() if is_so), SAME_PICTURE),
         "is_mirrored": pose.is_mirrored,
         "quarter_turns": pose.quarter_turns,
+        "score": round(min(float(finding.agreement * finding.share), 0.999), 3),
         "changes": finding.changes.words,
         "corners": tuple(map(tuple, (np.round(corners, 1) + 0.0).tolist())),
     }

@@ -33,6 +33,9 @@ LEVELS: dict[str, Strictness | None] = {
 """``exact`` takes equal bytes alone."""
 
 
+DEFAULT_KEEP = "original"
+
+
 def _by_resolution(entry: Entry, pixels: float) -> tuple[float, ...]:
     return -pixels, -entry.size
 

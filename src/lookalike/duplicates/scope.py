@@ -1,7 +1,7 @@
 """Which pictures are compared: those of a folder, with each other or with an archive."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.common.options import listed
 from lookalike.common.paths import PathLike, is_within
 from lookalike.duplicates.files import Disk, File, distinct
 from lookalike.duplicates.rules import Ranking
@@ -17,46 +18,69 @@ from lookalike.errors import LookalikeError, UsageError
 from lookalike.search.collection import Collection
 from lookalike.search.filters import EVERYTHING
 from lookalike.store.catalogue import Catalogue
+from lookalike.store.decisions import Verdicts
 from lookalike.store.entry import Entry
 from lookalike.store.snapshot import Snapshot
 from lookalike.store.within import Within
+
+type Folders = PathLike | Iterable[PathLike] | None
 
 
 class Scope(NamedTuple):
     """Where one folder lies inside the other, its files count as its own."""
 
-    folder: Within | None
+    folders: tuple[Within, ...]
+    """None lies in another. Without any, it is the whole index."""
     archive: Within | None
+    preferred: Within | None = None
+    """A copy in this folder goes before the others."""
 
     @classmethod
-    def of(cls, folder: PathLike | None, against: PathLike | None) -> Self:
+    def of(cls, folders: Folders, against: PathLike | None, prefer: PathLike | None) -> Self:
         """The scope for the user's arguments."""
-        checked = None if folder is None else Within.of(folder)
-        archive = None if against is None else Within.of(against, "against")
-        if checked and archive and checked.path == archive.path:
+        given = () if folders is None else listed("folder", folders, (str, os.PathLike))
+        named = sorted({each.path: each for each in map(Within.of, given)}.values())
+        archive, preferred = (
+            None if folder is None else Within.of(folder, name)
+            for name, folder in (("against", against), ("prefer", prefer))
+        )
+        if archive and archive.path in (each.path for each in named):
             raise UsageError(f"{archive} cannot be checked against itself: name it just once")
-        return cls(checked, archive)
+        outermost = (
+            each
+            for at, each in enumerate(named)
+            if not any(is_within(each.path, other.path) for other in named[:at])
+        )
+        return cls(tuple(outermost), archive, preferred)
 
     def is_archived(self, entry: Entry) -> bool:
         """Whether an entry belongs to the archive."""
         return (
             self.archive is not None
             and self.archive.holds(entry)
-            and not (self.folder and self.is_inside_archive() and self.folder.holds(entry))
+            and not any(folder.holds(entry) for folder in self.inside_archive())
         )
 
     def is_checked(self, entry: Entry) -> bool:
         """Whether an entry is one of those whose copies are sought."""
-        return (self.folder is None or self.folder.holds(entry)) and not self.is_archived(entry)
+        is_inside = not self.folders or any(folder.holds(entry) for folder in self.folders)
+        return is_inside and not self.is_archived(entry)
 
-    def is_inside_archive(self) -> bool:
-        """Whether the folder lies inside the archive."""
-        return bool(self.folder and self.archive and is_within(self.folder.path, self.archive.path))
+    def is_preferred(self, entry: Entry) -> bool:
+        """Whether an entry lies where the user wants the copy that stays."""
+        return self.preferred is not None and self.preferred.holds(entry)
+
+    def inside_archive(self) -> list[Within]:
+        """Those of the folders that lie inside the archive."""
+        archive = self.archive
+        return [each for each in self.folders if archive and is_within(each.path, archive.path)]
 
     def holds_archive(self) -> bool:
-        """Whether the archive lies inside the folder."""
-        folder, archive = self
-        return archive is not None and (not folder or is_within(archive.path, folder.path))
+        """Whether the archive lies inside one of the folders."""
+        folders, archive, _ = self
+        return archive is not None and (
+            not folders or any(is_within(archive.path, each.path) for each in folders)
+        )
 
 
 class Files(NamedTuple):
@@ -75,14 +99,15 @@ class Pictures:
         self.scope = scope
         self.disk, self.surroundings = Disk(snapshot), Surroundings(snapshot)
         self.collection = Collection(snapshot, EVERYTHING, [])
-        archived = self._count_entries(scope.archive) if scope.archive else None
-        checked = self._count_entries(scope.folder)
-        if archived is None:
-            archived = np.zeros_like(checked)
-        elif scope.is_inside_archive():
-            archived -= checked
-        elif scope.holds_archive():
+        self.verdicts = Verdicts(snapshot)
+        counts = {each: self._count_entries(each) for each in scope.folders or [None]}
+        checked = np.sum(list(counts.values()), axis=0)
+        archived = self._count_entries(scope.archive) if scope.archive else np.zeros_like(checked)
+        archived -= sum(counts[each] for each in scope.inside_archive())
+        if scope.holds_archive():
             checked = np.maximum(checked - archived, 0)
+        if scope.preferred:
+            _require_indexed(snapshot, scope.preferred)
         (present,) = np.nonzero(checked + archived)
         order, self.keys = np.empty(0, np.intp), np.empty(0, np.uint64)
         """The first half of each picture's content hash."""
@@ -110,14 +135,18 @@ class Pictures:
         around, scope = self.surroundings, self.scope
         link_targets = around.link_targets(entries) if len(entries) > 1 else set()
         identities = self.disk.identities(
-            entry for entry in entries if scope.is_checked(entry) or self._is_in_archive(entry)
+            entry
+            for entry in entries
+            if entry.id not in self.verdicts.set_apart
+            and (scope.is_checked(entry) or self._is_in_archive(entry))
         )
 
         def order(entry: Entry) -> tuple[Any, ...]:
             """A file that has to stay anyway makes the best copy."""
             is_plain = bool(entry.file) and around.is_in_plain_sight(entry)
             is_free = not is_plain or not around.objection(entry, link_targets)
-            return not is_plain, is_free, os.path.islink(entry.path), ranking(entry, 0)
+            is_link, is_elsewhere = os.path.islink(entry.path), not scope.is_preferred(entry)
+            return not is_plain, is_elsewhere, is_free, is_link, ranking(entry, 0)
 
         ordered = sorted(identities, key=order) if len(identities) > 1 else list(identities)
         archived = distinct(filter(scope.is_archived, ordered), identities)
@@ -145,10 +174,14 @@ class Pictures:
         return np.concatenate([np.empty(0, np.int64), *counts])
 
 
-def _check_reach(catalogue: Catalogue, folder: Within, *, with_mounts: bool) -> None:
-    """On an unplugged drive every file would be passed over, and nothing found."""
+def _require_indexed(catalogue: Catalogue, folder: Within) -> None:
     if not catalogue.folders_within(folder) and not catalogue.named_within(folder):
         raise UsageError(f"{folder} is not in the index: add it first")
+
+
+def _check_reach(catalogue: Catalogue, folder: Within, *, with_mounts: bool) -> None:
+    """On an unplugged drive every file would be passed over, and nothing found."""
+    _require_indexed(catalogue, folder)
     for place in [folder, *(catalogue.anchors_within(folder) if with_mounts else ())]:
         files = (entry.file for entry in catalogue.all_entries(place))
         is_there = (os.path.lexists(file) for file in files if file)

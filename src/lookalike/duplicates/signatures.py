@@ -64,7 +64,10 @@ class Hits(NamedTuple):
         rows = np.arange(len(asking))
         here = geometry.boxes(asking)[rows, SCENE + (self.asking & 1)]
         there = geometry.boxes(found)[rows, SCENE + (self.found >> 3 & 1)]
-        return here @ geometry.ORIENTATIONS[self.found & 7] @ geometry.inverse(there)
+        placements: Placements = (
+            here @ geometry.ORIENTATIONS[self.found & 7] @ geometry.inverse(there)
+        )
+        return placements
 
 
 def signatures(records: Records) -> Signatures:

@@ -98,4 +98,4 @@ def _laid_over(pixels: Pixels, other: Pixels) -> Pixels:
         )
         ground = np.median(other[clear, :3], axis=0) if clear.any() else np.full(3, 255)
     opacity = pixels[..., 3:] / np.float32(255)
-    return np.rint(ground + (pixels[..., :3] - ground) * opacity).astype(np.uint8)  # type: ignore[no-any-return]
+    return np.rint(ground + (pixels[..., :3] - ground) * opacity).astype(np.uint8)

@@ -135,7 +135,7 @@ def _typical(misses: Planes, reach: float) -> float:
         limit, total = np.float32(reach * level), np.float32(0)
         for at in range(len(misses)):
             total += min(misses[at], limit)
-        level = total / len(misses)
+        level = float(total) / len(misses)
     return level
 
 

@@ -69,7 +69,8 @@ class _Tracer:
             key=lambda each: (each[1].changes.bit_count(), -round(each[1].share, 2), each[0].path),
         )
         size = self._query.size
-        whole = described(Finding(Kind.COPIES, np.eye(3)), size, size) | {"relation": SAME_BYTES}
+        whole = described(Finding(Kind.COPIES, np.eye(3)), size, size)
+        whole.update(relation=SAME_BYTES, score=1.0)
         equals = [] if same is None else self._entries(np.array([same]))[0]
         return Copies(
             [Copy(entry, **whole) for entry in equals]

@@ -54,13 +54,18 @@ def overview(image: ImageSource) -> Image.Image:
     return figure
 
 
-def html_tile(source: ImageSource | None, caption: str, title: str) -> str:
-    """A thumbnail with its caption, as HTML that needs no other file."""
+def data_url(source: ImageSource | None) -> str:
+    """A thumbnail, as an address that holds it."""
     stream = io.BytesIO()
     thumbnail(source, _NOTEBOOK_SIDE).save(stream, "JPEG", quality=85)
+    return f"data:image/jpeg;base64,{base64.b64encode(stream.getvalue()).decode()}"
+
+
+def html_tile(source: ImageSource | None, caption: str, title: str) -> str:
+    """A thumbnail with its caption, as HTML that needs no other file."""
     return (
         f'<figure style="display:inline-block;margin:4px;width:{_NOTEBOOK_SIDE}px">'
-        f'<img src="data:image/jpeg;base64,{base64.b64encode(stream.getvalue()).decode()}"'
+        f'<img src="{data_url(source)}"'
         f' alt="" title="{_as_html(title)}">'
         f'<figcaption style="font-size:11px;overflow-wrap:anywhere">{_as_html(caption)}'
         "</figcaption></figure>"

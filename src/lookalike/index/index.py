@@ -3,19 +3,15 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
-from typing import Self
 
-import platformdirs
-
+from lookalike.cleaning.outcomes import Restored
 from lookalike.common.options import listed, of_type, texts, whole_number
-from lookalike.common.paths import PathLike, check_path, real_folder, real_path, spellings
+from lookalike.common.paths import PathLike, check_path, real_folder, spellings
 from lookalike.common.progress import Progress, ProgressCallback, callback
 from lookalike.common.threads import map_batches, worker_count
 from lookalike.descriptors import Description
-from lookalike.duplicates.groups import Copies, Extras, Groups
+from lookalike.duplicates.groups import Copies
 from lookalike.errors import ConflictError, UsageError
 from lookalike.images.reading import ImageSource
 from lookalike.index.analysis import Analysis, analyse
@@ -23,13 +19,13 @@ from lookalike.index.door import (
     EntryKey,
     Likeness,
     Region,
-    entries_of,
     entry_of,
     example_of,
     stored_values,
 )
 from lookalike.index.info import Info, summarise
 from lookalike.index.query import Query, parts_of
+from lookalike.index.reviewing import Reviewing
 from lookalike.indexing import forgetting
 from lookalike.indexing.folders import index_folders
 from lookalike.indexing.named import index_images, stored_name
@@ -49,18 +45,14 @@ from lookalike.search.methods import (
 from lookalike.search.queries.colors import Colors, color_probe
 from lookalike.search.queries.sketch import sketch_probe
 from lookalike.search.terms import Probe
-from lookalike.store import decisions
-from lookalike.store.database import COMPARISONS, THUMBNAILS, Database
-from lookalike.store.editor import Editor
+from lookalike.store.database import COMPARISONS, THUMBNAILS
 from lookalike.store.entry import Entry
-from lookalike.store.segments import SegmentCache
-from lookalike.store.snapshot import Snapshot
 from lookalike.store.within import Within
 
 _LONG_RUN = 20_000
 
 
-class Index:
+class Index(Reviewing):
     """A searchable collection of pictures, kept in a folder that is made on the first write.
 
     Any number of threads and processes can search, decide and add pictures while one of them
@@ -73,23 +65,6 @@ class Index:
     Raises:
         StoreError: If the folder holds something else, or an index from a newer release.
     """
-
-    def __init__(self, path: PathLike | None = None) -> None:
-        if path is None:
-            default = platformdirs.user_data_path("lookalike", appauthor=False) / "index"
-            path = os.environ.get("LOOKALIKE_INDEX") or default
-        self.path = Path(os.fsdecode(real_path(path, "path")))
-        self._database = Database(self.path)
-        self._segments = SegmentCache(self.path)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __repr__(self) -> str:
-        return f"Index({str(self.path)!r})"
 
     def __len__(self) -> int:
         with self.snapshot() as snapshot:
@@ -106,11 +81,6 @@ class Index:
 
     def __iter__(self) -> Iterator[Entry]:
         return self.entries()
-
-    def close(self) -> None:
-        """Let go of the index's files."""
-        self._segments.clear()
-        self._database.close()
 
     def add(
         self,
@@ -295,33 +265,6 @@ class Index:
         with self.snapshot() as snapshot:
             return search_by_parts(snapshot, _filter(where), Parts(colors=probe), None, _count(k))
 
-    def duplicates(
-        self,
-        folder: PathLike | None = None,
-        *,
-        against: PathLike | None = None,
-        strictness: str = "normal",
-        keep: str = "original",
-        progress: ProgressCallback | None = None,
-    ) -> Groups:
-        """The groups of copies among the indexed pictures, each with its best copy first.
-
-        Args:
-            folder: Only pictures at or below this folder.
-            against: An indexed archive. Each group is then one of its pictures, followed by the
-                copies of it that lie outside the archive.
-            strictness: ``exact``, ``strict``, ``normal`` or ``loose``.
-            keep: Which copy is the best: ``original``, ``sharpest``, ``resolution``,
-                ``largest``, ``smallest``, ``oldest`` or ``newest``.
-            progress: Called with a `Progress` now and then.
-        """
-        from lookalike.duplicates.finding import find_groups
-        from lookalike.duplicates.scope import Scope
-
-        scope, memories = Scope.of(folder, against), self.path / COMPARISONS
-        with self.snapshot() as snapshot:
-            return find_groups(snapshot, scope, strictness, keep, memories, callback(progress))
-
     def copies_of(self, picture: Likeness, *, where: Filter | None = None) -> Copies:
         """The indexed pictures that one is a copy of, holds or is a part of, the closest first.
 
@@ -336,81 +279,19 @@ class Index:
             query = query_of(snapshot, picture)
             return find_copies(Collection(snapshot, _filter(where), []), query)
 
-    def extra_copies(
-        self,
-        folder: PathLike | None = None,
-        *,
-        against: PathLike | None = None,
-        keep: str = "original",
-        progress: ProgressCallback | None = None,
-    ) -> Extras:
-        """The files that can be deleted, all together, without losing a picture.
+    def restore(self, *, fill: bool = True, progress: ProgressCallback | None = None) -> Restored:
+        """Put the files of the last clean-up back, and index them. Again, it undoes the one before.
 
-        Each was just compared byte for byte with a file that stays in the same added folder, or
-        was marked with `mark_extra`. The arguments are those of `duplicates`. Nothing in the
-        archive is listed.
+        A file whose name has been taken gets another. `fill` is as for `add`.
         """
-        from lookalike.duplicates.extras import list_extras
-        from lookalike.duplicates.scope import Scope
+        from lookalike.cleaning.restoring import put_back
 
-        scope = Scope.of(folder, against)
-        with self.snapshot() as snapshot:
-            return list_extras(snapshot, scope, keep, callback(progress))
-
-    def mark_extra(self, extra: EntryKey, *, kept: EntryKey, overrule: bool = True) -> None:
-        """Put a file on the list of extra copies, for as long as `kept` exists and stays off it.
-
-        The mark does not count while the two are called not duplicates.
-
-        Args:
-            overrule: Whether to take back a mark on `kept`. Otherwise that, or such a verdict,
-                is refused.
-
-        Raises:
-            ConflictError: If it is refused, or an `Entry` no longer has the content that it had.
-        """
-        with self.editor() as editor:
-            spare, stays = entry_of(editor, extra), entry_of(editor, kept)
-            if spare.id == stays.id or not (spare.file and stays.file):
-                raise UsageError(f"{spare.path} cannot give way to {stays.path}: name two files")
-            if not overrule and decisions.standing_marks(editor, [stays]):
-                raise ConflictError(f"{stays.path} has been marked as extra: it cannot be kept")
-            if not overrule and decisions.are_parted(editor, spare, stays):
-                raise ConflictError(f"{spare.path} was called no duplicate of {stays.path}")
-            decisions.add_mark(editor, spare, stays)
-
-    def unmark_extra(self, extra: EntryKey) -> None:
-        """Undo `mark_extra`."""
-        with self.editor() as editor:
-            decisions.drop_marks(editor, [entry_of(editor, extra)])
-
-    def marked_extras(self) -> list[Entry]:
-        """The entries whose marks stand."""
-        with self.snapshot() as snapshot:
-            return snapshot.entries(list(decisions.standing_marks(snapshot)))
-
-    def mark_not_duplicates(
-        self, pictures: Iterable[EntryKey], *, of: Iterable[EntryKey] = ()
-    ) -> None:
-        """Remember that pictures are not copies of each other, nor of those in `of`.
-
-        Those in `of` may still be copies of each other. The verdict follows the pictures'
-        content, wherever it moves. It takes back the marks on `pictures`, and those that give
-        way to them.
-        """
-        with self.editor() as editor:
-            entries = entries_of(editor, "pictures", pictures)
-            leaving = set(entries)
-            others = [entry for entry in entries_of(editor, "of", of) if entry not in leaving]
-            if len(entries) + bool(others) < 2:
-                raise UsageError("it takes two pictures to be not duplicates: name at least two")
-            decisions.add_verdict(editor, entries, others)
-
-    def unmark_not_duplicates(self, pictures: Iterable[EntryKey] | None = None) -> int:
-        """Undo each verdict that parts two of the pictures, or else all. Returns their number."""
-        with self.editor() as editor:
-            entries = None if pictures is None else entries_of(editor, "pictures", pictures)
-            return decisions.drop_verdicts(editor, entries)
+        fill, progress = of_type("fill", fill, bool, "True or False"), callback(progress)
+        return put_back(
+            self._database,
+            lambda folders: self.add(*folders, fill=fill, progress=progress),
+            progress,
+        )
 
     def entries(self) -> Iterator[Entry]:
         """Every picture's entry, by folder and name."""
@@ -462,21 +343,6 @@ class Index:
         """What the index holds, and which files were skipped."""
         with self.snapshot() as snapshot:
             return summarise(snapshot, self.path)
-
-    @contextmanager
-    def snapshot(self) -> Iterator[Snapshot]:
-        """One state of the index. For this package's own use: it may change in any release."""
-        with self._database.reading() as connection:
-            yield Snapshot(connection, self._segments)
-
-    @contextmanager
-    def editor(self) -> Iterator[Editor]:
-        """One transaction. For this package's own use."""
-        with self._database.writing() as connection:
-            yield Editor(connection)
-            has_released = Editor(connection).has_released()
-        if has_released:
-            forgetting.sweep(self._database)
 
 
 def _filter(where: Filter | None) -> Filter:

@@ -25,7 +25,7 @@ def move(source: str, target: str, content: bytes) -> None:
         _copy(source, target, content)
         with _undone_on_error(target):
             if stamp_of(os.stat(source))[:2] != before[:2]:
-                raise OSError(errno.EBUSY, "it changed while it was being copied")
+                raise OSError(errno.EBUSY, "it changed while it was being copied") from None
             os.unlink(source)
 
 

@@ -94,8 +94,8 @@ def put_verdicts(editor: Editor, verdicts: Iterable[Verdict]) -> int:
     return int(last or 0) + 1
 
 
-def add_verdict(editor: Editor, apart: Sequence[Entry], others: Sequence[Entry]) -> int:
-    """Remember that entries are no duplicates of each other, nor of the others. Gives its number."""
+def add_verdict(editor: Editor, apart: Sequence[Entry], others: Sequence[Entry]) -> None:
+    """Remember that entries are no duplicates of each other, nor of the others."""
     placed: dict[bytes, set[int]] = defaultdict(set)
     for side, entries in enumerate([*([entry] for entry in apart), others]):
         for entry in entries:
@@ -121,7 +121,6 @@ def add_verdict(editor: Editor, apart: Sequence[Entry], others: Sequence[Entry])
             *(json.dumps([entry.id for entry in each]) for each in (apart, [*apart, *others])),
         ),
     )
-    return number
 
 
 def verdict_pictures(catalogue: Catalogue) -> dict[int, list[int]]:

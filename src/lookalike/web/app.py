@@ -22,7 +22,16 @@ from lookalike.web.access import Access
 from lookalike.web.guard import Guard
 from lookalike.web.library import Library
 from lookalike.web.models import Problem
-from lookalike.web.routes import analysis, collection, copies, duplicates, folders, pictures, search
+from lookalike.web.routes import (
+    analysis,
+    cleaning,
+    collection,
+    copies,
+    duplicates,
+    folders,
+    pictures,
+    search,
+)
 
 _STATIC = Path(__file__).with_name("static")
 _STATUSES: dict[type, int] = {StoreError: 503, ConflictError: 409}
@@ -55,7 +64,7 @@ def create_app(index: Index, access: Access, folder: str | None = None) -> FastA
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.library = library
-    for module in (search, pictures, analysis, collection, folders, duplicates, copies):
+    for module in (search, pictures, analysis, collection, folders, duplicates, copies, cleaning):
         app.include_router(module.router, prefix="/api")
     app.add_api_route("/", _page, methods=["GET", "HEAD"], include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))

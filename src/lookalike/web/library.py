@@ -81,11 +81,7 @@ class Library:
 
     def folder_within(self, folder: str) -> str:
         """A folder that a user typed or pasted, made absolute, and within what is served."""
-        folder = folder if os.path.isdir(folder) else folder.strip().strip("'\"“”")
-        folder = os.path.expanduser(folder) if "\0" not in folder else folder
-        path = os.fsdecode(
-            real_folder(os.path.join(self.folder or "", check_path(folder, "folder")))
-        )
+        path = os.fsdecode(real_folder(os.path.join(self.folder or "", pasted_path(folder))))
         if not self.covers(path):
             raise HTTPException(403, f"{folder} is outside {self.folder}, which is being served")
         return path
@@ -145,6 +141,12 @@ class Library:
     def _stop_if_closed(self, _: object) -> None:
         if self._is_closed:
             raise HTTPException(503, "the server is stopping")
+
+
+def pasted_path(text: str) -> str:
+    """A path as a file manager copies it: perhaps in quotes, or as a ``file:`` URL."""
+    bare = text if os.path.isdir(text) else text.strip().strip("'\"“”")
+    return os.path.expanduser(check_path(bare, "folder"))
 
 
 async def _library(request: Request) -> Library:  # Not async, it would cost a trip to a thread.

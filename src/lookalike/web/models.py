@@ -1,5 +1,6 @@
 """What the API takes and returns. The docstrings go into the OpenAPI document."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, Literal, Self
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 import lookalike
 from lookalike.common.text import as_text
+from lookalike.indexing.report import Skipped
 from lookalike.web import limits
 from lookalike.web.uploads import Upload
 
@@ -188,6 +190,18 @@ class Results(Model):
             left_out=hits.left_out,
             counts=Counts(**asdict(hits.counts)) if hits.counts else None,
         )
+
+
+class SkippedFile(Model):
+    """A file that was passed over."""
+
+    path: str
+    reason: str
+
+    @classmethod
+    def each_of(cls, files: Iterable[Skipped]) -> list[Self]:
+        """The library's."""
+        return [cls(path=as_text(file.path), reason=as_text(file.reason)) for file in files]
 
 
 class Outcome(Model):

@@ -11,7 +11,7 @@ from lookalike.index.info import FolderInfo
 from lookalike.search.methods import MethodInfo
 from lookalike.web import limits
 from lookalike.web.library import Library, Served
-from lookalike.web.models import Indexing, Model
+from lookalike.web.models import Indexing, Model, SkippedFile
 
 router = APIRouter(tags=["Collection"])
 
@@ -28,13 +28,6 @@ class Folder(Model):
     """It is there, but none of its files is: it has moved, or its drive is not mounted."""
     forgotten: list[str]
     """The subfolders that were taken out."""
-
-
-class Skipped(Model):
-    """A file that could not be read."""
-
-    path: str
-    reason: str
 
 
 class Limits(Model):
@@ -65,7 +58,7 @@ class Info(Model):
     tolerances: dict[str, float]
     """The defaults of the threshold methods."""
     types: list[str]
-    skipped: list[Skipped]
+    skipped: list[SkippedFile]
     """The first 1,000."""
     skipped_count: int
     limits: Limits
@@ -99,10 +92,7 @@ def info(library: Served) -> Info:
         about_methods=methods,
         tolerances={key: value for method in methods for key, value in method.tolerances.items()},
         types=[format_.name for format_ in FORMATS],
-        skipped=[
-            Skipped(path=as_text(file.path), reason=as_text(file.reason))
-            for file in skipped[:_MOST_SKIPPED]
-        ],
+        skipped=SkippedFile.each_of(skipped[:_MOST_SKIPPED]),
         skipped_count=len(skipped),
         limits=Limits(),
     )

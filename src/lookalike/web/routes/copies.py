@@ -28,6 +28,7 @@ class FoundCopy(Model):
     """What sets the two apart, such as `cropped` and `watermarked`."""
     corners: list[tuple[float, float]]
     """Its corners, clockwise from its top left, as x and y in the query's pixels."""
+    score: float
     is_mirrored: bool
     quarter_turns: int
     """Mirror the query if need be, then turn it anticlockwise this often, to get this one."""
@@ -51,6 +52,7 @@ class FoundCopies(Model):
                 relation=copy.relation,
                 changes=list(copy.changes),
                 corners=list(copy.corners),
+                score=copy.score,
                 is_mirrored=copy.is_mirrored,
                 quarter_turns=copy.quarter_turns,
             )

@@ -1,8 +1,9 @@
-"""Reviewing copies. No file is ever deleted or moved."""
+"""Reviewing copies. Nothing here moves a file."""
 
+from collections import Counter
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, HTTPException, Path, Query
 from pydantic import Field
 
 from lookalike.store.entry import Entry
@@ -12,19 +13,38 @@ from lookalike.web.models import Model, Picture
 
 router = APIRouter(prefix="/duplicates", tags=["Duplicates"])
 
+_MOST_SHOWN = 12
 _ENTRY_ID = r"^[0-9]{1,18}$"
 EntryId = Annotated[str, Field(pattern=_ENTRY_ID)]
 PathId = Annotated[str, Path(pattern=_ENTRY_ID)]
 
 
+Strictness = Literal["exact", "strict", "normal", "loose"]
+Keep = Literal["original", "sharpest", "resolution", "largest", "smallest", "oldest", "newest"]
+
+
+class Rule(Model):
+    """Which copy is the best."""
+
+    keep: Keep
+
+
+class Bulk(Model):
+    """All the copies with one relation, among the groups that were last listed."""
+
+    strictness: Strictness = "normal"
+    relation: Literal["same bytes", "same picture", "mirrored", "turned", "cropped"]
+
+
 class GroupsRequest(Model):
     """Which groups to list."""
 
-    strictness: Literal["exact", "strict", "normal", "loose"] = "normal"
-    keep: Literal[
-        "original", "sharpest", "resolution", "largest", "smallest", "oldest", "newest"
-    ] = "original"
-    """Which copy is the best."""
+    strictness: Strictness = "normal"
+    keep: Keep | None = None
+    """Which copy is the best. By default, the rule that the index remembers."""
+    relation: str | None = Field(None, max_length=40)
+    """Only the groups with such a copy."""
+    order: Literal["path", "space"] = "path"
     offset: int = Field(0, ge=0)
     """0 looks for copies afresh. Later pages come from that same run."""
     limit: int = Field(20, ge=1, le=limits.MOST_IN_A_PAGE)
@@ -48,6 +68,10 @@ class Copy(Model):
     """Mirror the best copy if need be, then turn it anticlockwise this often, to get this one."""
     is_marked: bool
     """Whether the user has marked it as an extra copy."""
+    score: float
+    """How well it agrees with the best copy. Only equal bytes reach 1."""
+    objection: str | None
+    """What kind of file it is, if that keeps it out of every clean-up."""
 
 
 class Groups(Model):
@@ -55,12 +79,25 @@ class Groups(Model):
 
     groups: list[list[Copy]]
     total: int
+    bytes: int
+    """What would be freed if only their best copies stayed."""
+    keep: str
+    relations: dict[str, int]
+    """How many copies have each relation, whichever was asked for."""
     stale: int
     """Likely copies that were passed over because their files have changed or vanished."""
     left_out: int
     """Pictures that lack a descriptor, among which only equal bytes are found."""
     without_landmarks: int
     """Pictures that were indexed before there were landmarks. Their crops are not found."""
+
+
+class StoredVerdict(Model):
+    """Pictures that were called not duplicates."""
+
+    id: int
+    pictures: list[Picture]
+    """Up to twelve."""
 
 
 class Decision(Model):
@@ -86,8 +123,16 @@ class Verdict(Decision):
 @router.get("")
 def duplicates(asked: Annotated[GroupsRequest, Query()], library: Served) -> Groups:
     """The groups of copies. In a large collection the first page takes a while."""
-    groups = library.duplicates(asked.strictness, asked.keep, afresh=not asked.offset)
-    page = groups[asked.offset : asked.offset + asked.limit]
+    keep = asked.keep or library.index.keep
+    groups = library.duplicates(asked.strictness, keep, afresh=not asked.offset)
+    chosen = [
+        group
+        for group in groups
+        if not asked.relation or any(each.relation == asked.relation for each in group.members)
+    ]
+    if asked.order == "space":
+        chosen.sort(key=lambda group: -group.bytes)
+    page = chosen[asked.offset : asked.offset + asked.limit]
     library.note_listed(member.entry for group in page for member in group.members)
     marked = {entry.id for entry in library.index.marked_extras()}
     return Groups(
@@ -102,16 +147,34 @@ def duplicates(asked: Annotated[GroupsRequest, Query()], library: Served) -> Gro
                     is_mirrored=member.is_mirrored,
                     quarter_turns=member.quarter_turns,
                     is_marked=member.entry.id in marked,
+                    score=member.score,
+                    objection=member.objection,
                 )
                 for member in group.members
             ]
             for group in page
         ],
-        total=len(groups),
+        total=len(chosen),
+        bytes=sum(group.bytes for group in chosen),
+        keep=keep,
+        relations=Counter(each.relation for group in groups for each in group.members[1:]),
         stale=groups.stale,
         left_out=groups.left_out,
         without_landmarks=groups.without_landmarks,
     )
+
+
+@router.put("/rule", status_code=204)
+def choose_rule(rule: Rule, library: Served) -> None:
+    """Set the rule for the best copy that the index remembers. The clean-up follows it."""
+    library.index.keep = rule.keep
+
+
+@router.post("/extras")
+def mark_extras(asked: Bulk, library: Served) -> int:
+    """Tick all copies with one relation, but those that were unticked. Returns their number."""
+    groups = library.duplicates(asked.strictness, library.index.keep, afresh=False)
+    return library.index.mark_extras(groups, asked.relation)
 
 
 @router.get("/extras")
@@ -122,7 +185,7 @@ def marked_extras(library: Served) -> list[str]:
 
 @router.put("/extras/{id}", status_code=204)
 def mark_extra(id: PathId, mark: Mark, library: Served) -> None:
-    """Put a file on the list of extra copies, for as long as the kept one exists.
+    """Tick a file, for as long as the kept one exists.
 
     It is refused if the kept one is marked, or if the two were called not duplicates.
     """
@@ -132,8 +195,26 @@ def mark_extra(id: PathId, mark: Mark, library: Served) -> None:
 
 @router.delete("/extras/{id}", status_code=204)
 def unmark_extra(id: PathId, library: Served) -> None:
-    """Take a mark back."""
+    """Untick a file. It stays out of the clean-up, even if another has its bytes."""
     library.index.unmark_extra(library.entry(int(id)))
+
+
+@router.get("/verdicts")
+def verdicts(library: Served) -> list[StoredVerdict]:
+    """Every "not duplicates" about pictures that are served, the latest first."""
+    return [
+        StoredVerdict(id=verdict.id, pictures=list(map(Picture.of, served[:_MOST_SHOWN])))
+        for verdict in library.index.verdicts()
+        if (served := [entry for entry in verdict.entries if library.covers(entry.path)])
+    ]
+
+
+@router.delete("/verdicts/{id}", status_code=204)
+def undo_verdict(id: PathId, library: Served) -> None:
+    """Take one verdict back."""
+    if all(verdict.id != int(id) for verdict in verdicts(library)):
+        raise HTTPException(404, f"there is no verdict {id}")
+    library.index.undo_verdict(int(id))
 
 
 @router.post("/verdicts", status_code=204)

@@ -54,6 +54,9 @@ export const iconButton = (name, label, onclick, more = {}) =>
     icon(name),
   );
 
+/** A handler that passes over the second click of a double one. */
+export const once = (work) => (event) => event.detail > 1 || work(event);
+
 export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);
 
 /** A select element from an object of values and their labels. */

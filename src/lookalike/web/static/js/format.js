@@ -9,7 +9,8 @@ export const sentence = (text) =>
 export const nameOf = (picture) => picture.path.split(/[/\\]/).pop() || "Your picture";
 
 export function fileSize(bytes) {
-  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  if (bytes < 1e6) return `${Math.ceil(bytes / 1e3)} kB`;
+  return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 }
 
 /** Resolution, file size and date, as far as they are known. */

@@ -1,6 +1,6 @@
 // A short message that goes by itself.
 
-import { button, fill, h } from "./dom.js";
+import { fill, h } from "./dom.js";
 
 const SHOWN_MS = 6000;
 const element = h("div.toast", { role: "status" });
@@ -8,11 +8,10 @@ let timer;
 
 document.body.append(element);
 
-export function toast(text, undo) {
-  const hide = () => fill(element);
-  fill(element, text, undo && button("Undo", () => (hide(), undo())));
+export function toast(text) {
+  fill(element, text);
   clearTimeout(timer);
-  timer = setTimeout(hide, SHOWN_MS);
+  timer = setTimeout(() => fill(element), SHOWN_MS);
 }
 
 export const complain = (error) => toast(error.message);

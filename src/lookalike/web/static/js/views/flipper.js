@@ -1,24 +1,14 @@
 // Shows one copy at a time, each laid where it lies in the best one, at one zoom and place.
 
-import { ARROWS, fill, h, iconButton, onDrag, slider } from "../dom.js";
+import { button, fill, h, iconButton, onDrag, slider } from "../dom.js";
 import { cornersOf, fit, layerOf } from "./overlay.js";
 
 const SIDES = { fitted: 1200, zoomed: 8192 };
 
 export function flipper(onFlip) {
   const [sheet, counter] = [h("div.sheet"), h("span.value")];
-  const onkeydown = (event) =>
-    !event.altKey && ARROWS[event.key]?.[0] && onFlip(position + ARROWS[event.key][0]);
-  const stage = h(
-    "div.stage",
-    {
-      tabindex: 0,
-      role: "group",
-      "aria-label": "A copy. The left and right arrow keys flip.",
-      onkeydown,
-    },
-    sheet,
-  );
+  const stage = h("div.stage", { role: "group", "aria-label": "A copy, laid as the best one" }, sheet);
+  const difference = button("Difference", toggleDifference, { "aria-pressed": false });
   const zoomer = slider(
     "Zoom",
     { min: 1, max: 8, step: 0.5 },
@@ -27,6 +17,7 @@ export function flipper(onFlip) {
   );
   let [zoom, centre, position, copy] = [1, [0.5, 0.5], 0, null];
   let [wanted, best, release] = [];
+  let isNear = false;
 
   function look(newZoom, point) {
     zoom = newZoom;
@@ -37,17 +28,32 @@ export function flipper(onFlip) {
     load();
   }
 
+  /** What is the same in both turns black, and what differs lights up. */
+  function toggleDifference() {
+    difference.ariaPressed = sheet.classList.toggle("difference");
+    if (!position && difference.ariaPressed === "true") onFlip(1);
+    load();
+  }
+
   async function load() {
     const side = zoom > 1 ? SIDES.zoomed : SIDES.fitted;
-    const key = `${copy.picture.id} ${side}`;
-    if (key === wanted) return;
+    const shown = difference.ariaPressed === "true" ? [best, copy] : [copy];
+    const key = `${shown.map(({ picture }) => picture.id)} ${side}`;
+    if (!isNear || key === wanted) return;
     wanted = key;
-    const [layer, corners] = [layerOf(copy.picture, side), copy.corners ?? cornersOf(best)];
-    await layer.firstChild.decode?.().catch(() => {}); // No blank between two copies. A failure leaves a placeholder.
+    const whole = cornersOf(best.picture);
+    const layers = shown.map(({ picture, corners }) => [layerOf(picture, side), corners ?? whole]);
+    layers[1]?.[0].classList.add("over");
+    // No blank between two copies. A failure leaves a placeholder.
+    await Promise.allSettled(layers.map(([layer]) => layer.firstChild.decode?.()));
     if (key !== wanted) return;
     release?.();
-    release = fit(fill(sheet, layer), [[layer, corners]], cornersOf(best));
+    release = fit(fill(sheet, layers.map(([layer]) => layer)), layers, whole);
   }
+
+  // Of hundreds of groups, only those near the screen fetch their pictures.
+  const nearing = ([{ isIntersecting }]) => (isNear = isIntersecting) && load();
+  new IntersectionObserver(nearing, { rootMargin: "150%" }).observe(stage);
 
   onDrag(stage, ([x0, y0]) => {
     const [left, top] = centre;
@@ -61,8 +67,8 @@ export function flipper(onFlip) {
     ]);
   });
 
-  function show(shown, at, count, bestPicture) {
-    [copy, position, best] = [shown, at, bestPicture];
+  function show(shown, at, count, bestCopy) {
+    [copy, position, best] = [shown, at, bestCopy];
     counter.textContent = `${at + 1} of ${count}`;
     look(zoom, centre);
   }
@@ -73,7 +79,8 @@ export function flipper(onFlip) {
     iconButton("previous", "Previous copy", () => onFlip(position - 1)),
     counter,
     iconButton("next", "Next copy", () => onFlip(position + 1)),
+    difference,
     zoomer.element,
   );
-  return { element: h("div.stack", {}, stage, controls), show };
+  return { element: h("div.stack", {}, stage, controls), show, toggleDifference };
 }

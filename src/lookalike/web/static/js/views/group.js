@@ -1,92 +1,127 @@
 // One group of copies, with the user's decisions on it.
 
-import { isMarked, marks, reloadMarks } from "../marks.js";
 import { api, imageOf } from "../api.js";
-import { button, fill, h } from "../dom.js";
-import { factsOf, nameOf } from "../format.js";
-import { complain, toast } from "../toast.js";
+import { button, fill, h, once } from "../dom.js";
+import { factsOf, nameOf, percent } from "../format.js";
+import { decide, isSettled, isTicked, plan, untick } from "../plan.js";
+import { complain } from "../toast.js";
 import { flipper } from "./flipper.js";
 
 const FIRST_COPIES = 12;
 
-const markOf = ({ picture }) => `duplicates/extras/${picture.id}`;
+/** The relations that may be ticked all at once. */
+export const PLAIN = ["same bytes", "same picture", "mirrored", "turned", "cropped"];
+
 const versionsOf = (copies) =>
   Object.fromEntries(copies.map(({ picture }) => [picture.id, picture.version]));
 const idsOf = (copies) => copies.map(({ picture }) => picture.id);
 
-export function groupCard(all, signal) {
-  const element = h("article.group", { "aria-label": `Copies of ${nameOf(all[0].picture)}` });
-  const [viewer, list] = [flipper(flip), h("ul.copies")];
-  let copies = all;
-  let marking = Promise.resolve(); // In turn, or two quick marks could each keep the other.
-  let waiting = 0;
-  let [current, listed] = [0, FIRST_COPIES];
+/** Returns the card's `element`, what its `keys` do, and whether it `isDismissed`. */
+export function groupCard(all, signal, onVerdict) {
+  const [best] = all;
+  const element = h("article.group", { tabindex: -1, "aria-label": `Copies of ${nameOf(best.picture)}` });
+  const [viewer, list, note] = [flipper(flip), h("ul.copies"), h("div.note", { role: "alert" })];
+  const dismiss = button("Not duplicates", once(() => part(copies)));
+  const verdicts = [];
+  let [copies, current, listed] = [all, 0, FIRST_COPIES];
+  let isDismissed = false;
 
   function flip(position) {
     current = (position + copies.length) % copies.length;
     if (current >= listed) return ((listed = current + 1), draw());
-    viewer.show(copies[current], current, copies.length, all[0].picture);
+    viewer.show(copies[current], current, copies.length, best);
     list.querySelectorAll(".copy").forEach((row, i) => (row.ariaPressed = i === current));
   }
 
-  /** A mark holds only while its kept copy stays, so those that gave way to this one move on. */
-  async function markExtra(copy) {
-    const kept = copies.find(
-      (other) => other !== copy && !isMarked(other) && other.picture.has_pixels,
-    );
+  /** A tick holds only while its kept file stays, so those that are ticked move on to that too. */
+  async function tick(chosen, replacement) {
+    const isFree = (copy) => copy.picture.has_pixels && !chosen.includes(copy) && !isTicked(copy);
+    const kept = replacement ?? copies.find(isFree);
     if (!kept) throw new Error("One copy has to stay.");
-    const dependent = copies.filter((other) => isMarked(other) && (other.kept ?? copy) === copy);
-    for (const extra of [...dependent, copy]) {
-      const body = { kept: kept.picture.id, versions: versionsOf([extra, kept]) };
-      await api(markOf(extra), { method: "PUT", body });
-      extra.kept = kept;
+    if (isTicked(kept) || kept.picture.id in plan.now.held_back) await untick(kept);
+    const going = copies.filter((copy) => copy !== kept && (isTicked(copy) || chosen.includes(copy)));
+    for (const copy of going) {
+      const body = { kept: kept.picture.id, versions: versionsOf([copy, kept]) };
+      await api(`duplicates/extras/${copy.picture.id}`, { method: "PUT", body });
     }
   }
 
-  async function mark(copy, isExtra) {
-    await (isExtra ? markExtra(copy) : api(markOf(copy), { method: "DELETE" })).catch(complain);
-    await reloadMarks({ tellOthers: true });
+  function warnOfBest() {
+    const files = copies.filter((copy) => copy !== best && copy.picture.has_pixels);
+    const instead = files.find((copy) => !isTicked(copy)) ?? files[0];
+    if (!instead) return complain(new Error("One copy has to stay."));
+    const settle = (work) => () => (element.focus({ preventScroll: true }), say(), work?.());
+    const sure = button(
+      `Keep ${nameOf(instead.picture)} instead`,
+      settle(() => decide(() => tick([best], instead)).catch(complain)),
+    );
+    say(`This is the best copy: ${best.reason}.`, sure, button("Cancel", settle()));
+    sure.focus();
   }
 
-  async function part(leaving) {
-    const before = copies;
+  function setTick(copy, isWanted) {
+    if (copy.objection) return;
+    if (isWanted && copy === best) return (showTicks(), warnOfBest());
+    decide(() => (isWanted ? tick([copy]) : untick(copy))).catch(complain);
+  }
+
+  function tickTheRest() {
+    const rest = copies.filter(({ relation, objection }) => PLAIN.includes(relation) && !objection);
+    if (rest.length) decide(() => tick(rest, best.picture.has_pixels ? best : null)).catch(complain);
+  }
+
+  /** A dismissed card keeps its place and size, so that no other slides under the pointer. */
+  function part(leaving) {
+    if (isDismissed) return;
     const staying = copies.filter((copy) => !leaving.includes(copy));
     const body = { pictures: idsOf(leaving), of: idsOf(staying), versions: versionsOf(copies) };
-    await api("duplicates/verdicts", { body });
-    await reloadMarks({ tellOthers: true });
-    draw(staying);
-    toast("Remembered as not duplicates.", () =>
-      api("duplicates/verdicts/undo", { body })
-        .then(() => reloadMarks({ tellOthers: true }))
-        .then(() => draw(before), complain),
-    );
+    const isWhole = staying.length < 2;
+    isDismissed = isWhole;
+    decide(async () => {
+      await api("duplicates/verdicts", { body });
+      const [{ id }] = await api("duplicates/verdicts");
+      verdicts.push({ id, before: copies });
+      if (!isWhole) copies = staying;
+      draw();
+    }).catch((error) => ((isDismissed = false), complain(error)));
   }
 
-  /** Show the marks as the index has them. Another tab may have changed them. */
-  function tick() {
-    if (waiting || element.hidden) return;
-    list.querySelectorAll("input").forEach((box, i) => (box.checked = isMarked(copies[i])));
+  function undo() {
+    decide(async () => {
+      if (!verdicts.length) return;
+      await api(`duplicates/verdicts/${verdicts.at(-1).id}`, { method: "DELETE" });
+      [copies, isDismissed] = [verdicts.pop().before, false];
+      draw();
+    }).catch(complain);
+  }
+
+  function say(...parts) {
+    const text = isDismissed ? "Remembered as not duplicates." : "Remembered as not a copy.";
+    fill(note, parts.length ? parts : verdicts.length && [text, button("Undo", once(undo))]);
+  }
+
+  function showTicks() {
+    if (!isSettled()) return;
+    list.querySelectorAll("input").forEach((box, i) => (box.checked = isTicked(copies[i])));
   }
 
   function row(copy, position) {
-    const { picture, relation, changes, reason } = copy;
+    const { picture, relation, changes, reason, score, objection } = copy;
     const box = h("input", {
       type: "checkbox",
-      checked: isMarked(copy),
-      disabled: !picture.has_pixels,
-      onchange: () => {
-        const isExtra = box.checked;
-        waiting += 1;
-        marking = marking.then(() => mark(copy, isExtra)).finally(() => ((waiting -= 1), tick()));
-      },
+      checked: isTicked(copy),
+      disabled: Boolean(objection),
+      onchange: () => setTick(copy, box.checked),
     });
+    const likeness = score < 1 && `score ${percent(Math.min(score, 0.99))}`;
     const about = h(
       "span",
       {},
-      h("strong", {}, h(position ? "span.tag" : "span.tag.best", {}, relation), nameOf(picture)),
-      h("span", {}, position ? changes.join(", ") : reason),
+      h("strong", {}, h(copy === best ? "span.tag.best" : "span.tag", {}, relation), nameOf(picture)),
+      h("span", {}, copy === best ? reason : [...changes, likeness].filter(Boolean).join(", ")),
       h("small", {}, factsOf(picture)),
       h("small.path", {}, picture.path),
+      objection && h("small", {}, `It stays, as a picture ${objection}.`),
     );
     const canLeave = position > 0 && copies.length > 2;
     return h(
@@ -97,41 +132,37 @@ export function groupCard(all, signal) {
         "div.decide",
         {},
         h("label", {}, box, "Extra"),
-        canLeave && button("Not a copy", () => part([copy]).catch(complain), { class: "link" }),
+        canLeave && button("Not a copy", once(() => part([copy])), { class: "link" }),
       ),
     );
   }
 
-  function draw(shown = copies) {
-    copies = shown;
-    element.hidden = copies.length < 2;
-    if (element.hidden) return;
+  function draw() {
     const rest = copies.length - listed;
-    const more =
-      rest > 0 &&
-      h(
-        "li",
-        {},
-        button(`${rest.toLocaleString()} more`, () => ((listed *= 4), draw())),
-      );
-    fill(list, copies.slice(0, listed).map(row), more);
+    const more = button(`${rest.toLocaleString()} more`, () => ((listed *= 4), draw()));
+    const hadFocus = element.matches(":focus-within");
+    fill(list, copies.slice(0, listed).map(row), rest > 0 && h("li", {}, more));
+    list.inert = dismiss.inert = isDismissed;
+    element.classList.toggle("dismissed", isDismissed);
+    if (hadFocus) element.focus({ preventScroll: true });
+    say();
     flip(Math.min(current, copies.length - 1));
+    onVerdict();
   }
 
-  marks.addEventListener("change", tick, { signal });
+  const unlessDismissed = (work) => () => isDismissed || work();
+  const keys = {
+    ArrowLeft: () => flip(current - 1),
+    ArrowRight: () => flip(current + 1),
+    x: unlessDismissed(() => setTick(copies[current], !isTicked(copies[current]))),
+    a: unlessDismissed(tickTheRest),
+    n: () => part(copies),
+    u: undo,
+    d: viewer.toggleDifference,
+  };
+
+  plan.addEventListener("change", showTicks, { signal });
+  fill(element, viewer.element, h("div.stack", {}, list, h("div.buttons", {}, dismiss, note)));
   draw();
-  return fill(
-    element,
-    viewer.element,
-    h(
-      "div.stack",
-      {},
-      list,
-      h(
-        "div.buttons",
-        {},
-        button("Not duplicates", () => part(copies).catch(complain)),
-      ),
-    ),
-  );
+  return { element, keys, isDismissed: () => isDismissed, ids: idsOf(all) };
 }

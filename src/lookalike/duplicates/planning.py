@@ -1,4 +1,4 @@
-"""The list of files that can go. People pipe it to `rm`, so it trusts nothing that is stored."""
+"""Work out which files can go. It asks the disk about each, and trusts nothing that is stored."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.duplicates.files import File, Identity, has_indexed_content, have_same_bytes
-from lookalike.duplicates.groups import Extras
+from lookalike.duplicates.plan import EQUAL, TICKED, Plan, Removal
 from lookalike.duplicates.rules import ranking_named
 from lookalike.duplicates.scope import Files, Pictures, Scope
-from lookalike.store.decisions import Mark, Verdicts, standing_marks
+from lookalike.store.decisions import Mark, standing_marks
 from lookalike.store.entry import Entry
 from lookalike.store.snapshot import Snapshot
 
@@ -24,25 +24,28 @@ type _Territory = tuple[bytes, int | None]
 """An added folder and a drive. An equal file in another may be a backup, or a camera's card."""
 
 
-def list_extras(snapshot: Snapshot, scope: Scope, keep: str, progress: ProgressCallback) -> Extras:
-    """The paths of the extra copies, sorted."""
+def make_plan(
+    snapshot: Snapshot, scope: Scope, keep: str, progress: ProgressCallback, *, reads: bool
+) -> Plan:
+    """With `reads`, the files' bytes are compared. Otherwise their sizes and times vouch."""
     ranking, pictures = ranking_named(keep), Pictures(snapshot, scope)
-    lister, numbers = _Lister(pictures), pictures.with_equal_bytes().tolist()
+    lister, numbers = _Lister(pictures, reads), pictures.with_equal_bytes().tolist()
     for start, batch in enumerate(batched(numbers, _BATCH, strict=False)):
         for done, copies in enumerate(pictures.copies(batch, ranking), start * _BATCH):
             progress(Progress("Comparing bytes", done, len(numbers)))
             lister.add_equal_files(copies)
     lister.add_marked_files()
-    return Extras(sorted(entry.path for entry in lister.going), lister.held_back.values())
+    return Plan(lister.going.values(), lister.held_back, scope, keep)
 
 
 class _Lister:
-    def __init__(self, pictures: Pictures) -> None:
+    def __init__(self, pictures: Pictures, reads: bool) -> None:
         self._scope, self._disk, self._around = pictures.scope, pictures.disk, pictures.surroundings
         self._snapshot = pictures.collection.snapshot
-        self._marks, self._verdicts = standing_marks(self._snapshot), Verdicts(self._snapshot)
-        self._is_sound = cache(has_indexed_content)
-        self.going: set[Entry] = set()
+        self._marks, self._verdicts = standing_marks(self._snapshot), pictures.verdicts
+        self._reads = reads
+        self._is_sound = cache(lambda entry: not reads or has_indexed_content(entry))
+        self.going: dict[Entry, Removal] = {}
         self.held_back: dict[int, str] = {}
 
     def add_equal_files(self, copies: Files) -> None:
@@ -75,10 +78,11 @@ class _Lister:
                 continue
             if objection := self._around.objection(entry, own.link_targets):
                 self.held_back[entry.id] = objection
-            elif holders(self._marks[entry.id].kept).stand_in_for(
+            elif kept := holders(self._marks[entry.id].kept).stand_in_for(
                 self._marks[entry.id], self._territory(entry, own.identities[entry])
             ):
-                self.going.add(entry)
+                reason = EQUAL if kept.content_hash == entry.content_hash else TICKED
+                self.going[entry] = Removal(entry, kept, reason)
                 self.held_back.pop(entry.id, None)
             else:
                 self.held_back[entry.id] = NOTHING_STAYS
@@ -88,11 +92,11 @@ class _Lister:
         if kept is None:
             return
         for copy in files:
-            if copy is not kept:
+            if copy is not kept and copy.entry.id not in self._verdicts.unticked:
                 if objection := self._around.objection(copy.entry, copies.link_targets):
                     self.held_back[copy.entry.id] = objection
-                elif have_same_bytes(copy.entry, kept.entry):
-                    self.going.add(copy.entry)
+                elif not self._reads or have_same_bytes(copy.entry, kept.entry):
+                    self.going[copy.entry] = Removal(copy.entry, kept.entry, EQUAL)
 
     def _is_unmarked_file(self, copy: File) -> bool:
         paths = (copy.entry, *copy.links)
@@ -130,12 +134,12 @@ class _Holders(NamedTuple):
     staying_in: Mapping[_Territory, list[Entry]]
     is_sound: Callable[[Entry], bool]
 
-    def stand_in_for(self, mark: Mark, territory: _Territory) -> bool:
-        """Whether the file that a mark names stays, or a twin beside it or the marked one."""
+    def stand_in_for(self, mark: Mark, territory: _Territory) -> Entry | None:
+        """The file that a mark names if that stays, or a twin beside it or the marked one."""
         named = mark.kept_entry or 0
         candidates = chain(
             [self.staying[named]] if named in self.staying else [],
             self.staying_in.get(territory, ()),
             self.staying_in.get(self.territories.get(named, territory), ()),
         )
-        return any(map(self.is_sound, candidates))
+        return next(filter(self.is_sound, candidates), None)

@@ -1,0 +1,57 @@
+"""An index's folder, with the ways to read and write it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+from lookalike.common.paths import PathLike, real_path
+from lookalike.indexing import forgetting
+from lookalike.store.database import Database
+from lookalike.store.editor import Editor
+from lookalike.store.segments import SegmentCache
+from lookalike.store.snapshot import Snapshot
+
+
+class Opened:
+    """What every call of `Index` builds on."""
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        if path is None:
+            default = platformdirs.user_data_path("lookalike", appauthor=False) / "index"
+            path = os.environ.get("LOOKALIKE_INDEX") or default
+        self.path = Path(os.fsdecode(real_path(path, "path")))
+        self._database = Database(self.path)
+        self._segments = SegmentCache(self.path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.path)!r})"
+
+    def close(self) -> None:
+        """Let go of the index's files."""
+        self._segments.clear()
+        self._database.close()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        """One state of the index. For this package's own use: it may change in any release."""
+        with self._database.reading() as connection:
+            yield Snapshot(connection, self._segments)
+
+    @contextmanager
+    def editor(self) -> Iterator[Editor]:
+        """One transaction. For this package's own use."""
+        with self._database.writing() as connection:
+            yield Editor(connection)
+            has_released = Editor(connection).has_released()
+        if has_released:
+            forgetting.sweep(self._database)
