@@ -1,19 +1,24 @@
-"""Time and peak memory of `lookalike duplicates` as the collection grows, also with crowds."""
+"""`duplicates` and `copies` in a large collection of files, beside release 0.1.0."""
 
 import argparse
 import json
+import os
 import random
+import shutil
 import subprocess
 import sys
-import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 import lookalike
-from benchmarks.measuring import COMMAND, pictures, print_table
+from benchmarks.crops import HOME
+from benchmarks.duplicates import save_edits, sources_of
+from benchmarks.edits import HEAVY_EDITS
+from benchmarks.measuring import COMMAND, DATA, first_release, pictures, print_table, seconds
 
 _SIDE = 128
 # A process inherits its parent's peak, so a small one has to start the command.
@@ -24,9 +29,10 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def varied(photos, count):
-    """Different pictures: each a blend of two random parts of photographs."""
-    chance = random.Random(0)
+def save_varied(folder, count):
+    """Different pictures: each a blend of two random parts of Corel's photographs."""
+    photos = [Image.open(path).convert("RGB") for path in pictures("corel")]
+    chance = random.Random(folder.name)
 
     def part():
         photo = chance.choice(photos)
@@ -34,61 +40,125 @@ def varied(photos, count):
         left, top = (chance.uniform(0, room - side) for room in photo.size)
         return photo.resize((_SIDE, _SIDE), Image.BILINEAR, (left, top, left + side, top + side))
 
-    return ((f"varied {number}", Image.blend(part(), part(), 0.5)) for number in range(count))
+    for number in range(count):
+        (album := folder / str(number // 1000)).mkdir(parents=True, exist_ok=True)
+        Image.blend(part(), part(), 0.5).save(album / f"{number}.jpg", quality=85)
 
 
-def save_identical(photo, folder, count):
-    photo.save(folder / "0.jpg")
-    for number in range(1, count):
-        (folder / f"{number}.jpg").write_bytes((folder / "0.jpg").read_bytes())
+def save_identical(folder, count):
+    for number in range(count):
+        shutil.copy(DATA / "coco/000000391895.jpg", folder / f"{number}.jpg")
 
 
-def save_nearly_identical(photo, folder, count):
-    noise, pixels = np.random.default_rng(0), np.asarray(photo, np.int16)
+def save_nearly_identical(folder, count):
+    noise = np.random.default_rng(0)
+    pixels = np.asarray(Image.open(DATA / "coco/000000391895.jpg").reduce(3), np.int16)
     for number in range(count):
         noisy = (pixels + noise.integers(-6, 7, pixels.shape)).clip(0, 255).astype(np.uint8)
         Image.fromarray(noisy).save(folder / f"{number}.jpg", quality=60 + number % 36)
 
 
-def measure(index):
-    """One run of the command: seconds, peak MiB, groups, and the size of the largest."""
-    command = [COMMAND, "duplicates", "--json", "--index", index]
-    start = time.perf_counter()
-    output = subprocess.check_output([sys.executable, "-c", _WITH_PEAK, *command])
-    seconds = time.perf_counter() - start
-    *document, peak = output.splitlines()
-    sizes = [len(group["paths"]) for group in json.loads(b"".join(document))]
-    peak = int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
-    return [f"{seconds:.1f}", f"{peak:.0f}", len(sizes), max(sizes, default=0)]
+class Release:
+    """One release's index of the collection: the blends, with Wang, Corel and Holidays."""
+
+    def __init__(self, index, folders, environment):
+        self.index, self._environment = index, environment
+        self.run("index", *folders)
+        self.duplicates()  # Compiles, and builds the scan columns.
+
+    def run(self, *arguments):
+        command = [sys.executable, "-c", _WITH_PEAK, COMMAND, *arguments, "--index", self.index]
+        return subprocess.check_output(command, env=self._environment)
+
+    def duplicates(self, *, remembers=False):
+        """Seconds, peak MiB, groups, and the size of the largest."""
+        if not remembers:
+            shutil.rmtree(self.index / "comparisons", ignore_errors=True)
+        start = time.perf_counter()
+        *document, peak = self.run("duplicates", "--json").splitlines()
+        taken = time.perf_counter() - start
+        sizes = [len(group["paths"]) for group in json.loads(b"".join(document))]
+        peak = int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+        return taken, peak, len(sizes), max(sizes, default=0)
 
 
-def rows_at(photos, size):
-    """A twentieth of the pictures is the crowd."""
-    with tempfile.TemporaryDirectory() as home, lookalike.Index(f"{home}/index") as index:
-        index.add_images(varied(photos, size - size // 20), descriptors="miniature")
-        measure(index.path)  # Compiles, and builds the scan columns.
-        yield [f"{len(index):,} varied", *measure(index.path)]
-        for name, save in (("identical", save_identical), ("nearly so", save_nearly_identical)):
-            folder = Path(home, name)
-            folder.mkdir()
-            save(photos[0], folder, size // 20)
-            index.add(folder)
-            yield [f"{len(index):,}, of which {size // 20:,} {name}", *measure(index.path)]
-            index.remove(folder)
+def row(name, ours, theirs):
+    (taken, peak, *groups), baseline = ours, theirs[0]
+    return [
+        name,
+        f"{taken:.1f}",
+        f"{baseline:.1f}",
+        f"{taken / baseline:.2f}x",
+        f"{peak:.0f}",
+        *groups,
+    ]
 
 
-def main(sizes=(10_000, 100_000), index=None):
-    if index:
-        with lookalike.Index(index) as opened:
-            rows = [[f"{len(opened):,} in {index}", *measure(index)]]
-    else:
-        photos = [Image.open(path).convert("RGB").reduce(2) for path in pictures("wang")]
-        rows = [row for size in sizes for row in rows_at(photos, size)]
-    print_table(["Pictures", "Seconds", "Peak MiB", "Groups", "Largest group"], rows)
+def grouping(ours, theirs, more, size):
+    yield row("The first run", first := ours.duplicates(), theirs.duplicates())
+    for name, count, save in (
+        ("Again after adding {:,}, over the first run", 100, save_varied),
+        ("With {:,} identical files", size // 20, save_identical),
+        ("With {:,} nearly identical ones", size // 20, save_nearly_identical),
+    ):
+        more.mkdir()
+        save(more, count)
+        for release in (ours, theirs):
+            release.run("index", more)
+        if save is save_varied:
+            yield row(name.format(count), ours.duplicates(remembers=True), first)
+        else:
+            yield row(name.format(count), ours.duplicates(), theirs.duplicates())
+        for release in (ours, theirs):
+            release.run("forget", more)
+        shutil.rmtree(more)
+
+
+def tracing(index, more):
+    for name, edit in HEAVY_EDITS.items():
+        sources = save_edits(more, edit, sources_of("odd")[::3], f"copies {name}")
+        found, ours, search = {}, [], []
+        for query in sources:
+            search.append(seconds(partial(index.search, query)))
+            start = time.perf_counter()
+            found[query] = [copy.path for copy in index.copies_of(query)]
+            ours.append(time.perf_counter() - start)
+        true = sum(sources[query] in paths for query, paths in found.items())
+        shares = true / len(sources), true / max(1, sum(map(len, found.values())))
+        taken = np.median(ours)
+        yield [
+            name,
+            *(f"{share:.3f}" for share in shares),
+            f"{taken * 1e3:.0f}",
+            f"{taken / np.median(search):.1f}x",
+        ]
+        shutil.rmtree(more)
+
+
+def main(size=100_000):
+    home = Path(HOME).resolve() / f"files-{size}"
+    sets, more = [DATA / name for name in ("wang", "corel", "holidays")], home / "more"
+    shutil.rmtree(more, ignore_errors=True)
+    if not (home / "blends").exists():
+        save_varied(home / "blends", size - sum(len(pictures(each.name)) for each in sets))
+    ours = Release(home / "index", [home / "blends", *sets], os.environ)
+    theirs = Release(home / "old-index", [home / "blends", *sets], first_release(home))
+    headings = [
+        f"`duplicates` on {size:,}",
+        "Seconds",
+        "0.1.0",
+        "Ratio",
+        "Peak MiB",
+        "Groups",
+        "Largest",
+    ]
+    print_table(headings, grouping(ours, theirs, more, size))
+    with lookalike.Index(ours.index) as index:
+        headings = [f"`copies` among {size:,}", "Recall", "Precision", "ms", "Over `combined`"]
+        print_table(headings, tracing(index, more))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000])
-    parser.add_argument("--index", help="measure an existing index instead")
+    parser.add_argument("size", nargs="?", type=int, default=100_000)
     main(**vars(parser.parse_args()))

@@ -1,9 +1,12 @@
 """What the suites share: the data, the clock, the unit D and the tables."""
 
+import io
 import os
 import platform
 import statistics
+import subprocess
 import sys
+import tarfile
 import time
 from pathlib import Path
 
@@ -24,6 +27,17 @@ def pictures(name):
     if not paths:
         sys.exit(f"No pictures in {DATA / name}: set LOOKALIKE_TEST_DATA.")
     return paths
+
+
+def first_release(home):
+    """The environment in which the command and the library are those of 0.1.0."""
+    if not (home / "0.1.0").exists():
+        archive = subprocess.check_output(
+            ["git", "archive", "028e076:src"], cwd=Path(__file__).parents[1]
+        )
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(home / "0.1.0")
+    return os.environ | {"PYTHONPATH": str(home / "0.1.0")}
 
 
 def pillow_decode(path):

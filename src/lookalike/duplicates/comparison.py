@@ -37,11 +37,12 @@ _WITHOUT_FILES = 0.95
 
 
 def compare(
-    pair: Pair, placement: Placements, link: Records, *, weighs_files: bool = True
+    pair: Pair, placement: Placements, link: Records, *, wants_shots: bool, weighs_files: bool
 ) -> Finding:
     """What two pictures are to each other, given a rough placement and the `LINK` behind it.
 
     Args:
+        wants_shots: Whether it matters if two that are no copies are shots of one moment.
         weighs_files: Whether it matters which of two copies is the original.
 
     Raises:
@@ -51,13 +52,16 @@ def compare(
     framing = Framing(*pair, placement if exact is None else exact)
     if pair[0].source is None or pair[1].source is None:
         return _by_miniatures(pair, framing, float(link["likeness"]))
-    look = _closest_look(pair, framing, WORKING_SIZE, may_be_exact=exact is not None)
+    may_be_shots = wants_shots and int(link["support"]) >= SURE_SUPPORT
+    look = _closest_look(pair, framing, WORKING_SIZE, exact is not None, may_be_shots)
     is_fine = min(each.size.max() for each in pair) > 1.3 * WORKING_SIZE
     may_be_print = any(screening.may_be_print(each.miniature) for each in pair)
-    if is_fine and may_be_print and look.may_show_copies():
-        look = _closest_look(pair, look.framing, _PRINT_SIZE, may_be_exact=look.framing is framing)
+    if look and is_fine and may_be_print and look.may_show_copies():
+        look = _closest_look(pair, look.framing, _PRINT_SIZE, look.framing is framing, True)
+    if look is None:
+        return UNRELATED
     if not (finding := look.as_copies()):
-        return look.as_shots() if link["support"] >= SURE_SUPPORT else UNRELATED
+        return look.as_shots() if may_be_shots else UNRELATED
     if not _have_like_frames(pair, look.framing):
         return UNRELATED
     flaws = list(finding.flaws)
@@ -66,12 +70,19 @@ def compare(
     return finding._replace(flaws=(flaws[0], flaws[1]))
 
 
-def _closest_look(pair: Pair, framing: Framing, bound: int, *, may_be_exact: bool) -> _Look:
+def _closest_look(
+    pair: Pair, framing: Framing, bound: int, may_be_exact: bool, is_patient: bool
+) -> _Look | None:
+    """Unless it `is_patient`, None as soon as the two cannot be copies."""
     read = pair[0].read(bound).pixels, pair[1].read(bound).pixels
     first = _Look(pair, read, framing, bound) if may_be_exact else None
     if first and first.misfit() < _EXACT:
         return first
-    second = _Look(pair, read, Framing(*pair, _refined(opaque(*read), framing, bound)), bound)
+    if (placement := _refined(opaque(*read), framing, bound)) is not None:
+        framing = Framing(*pair, placement)
+    if not is_patient and (placement is None or not framing.may_be_of_copies):
+        return first
+    second = _Look(pair, read, framing, bound)
     return first if first and first.misfit() < 1.2 * second.misfit() else second
 
 
@@ -227,11 +238,14 @@ def _are_timed_apart(pair: Pair) -> bool:
     return any(all(each) and each[0] != each[1] for each in (seconds, fractions))
 
 
-def _refined(pictures: tuple[Pixels, Pixels], framing: Framing, side: int) -> Placements:
+def _refined(pictures: tuple[Pixels, Pixels], framing: Framing, side: int) -> Placements | None:
     """Windows are tracked from the inner picture, all of which is to be found in the other."""
     order = slice(None, None, -1 if framing.inner else 1)
     regions = framing.regions.copy()
-    regions[1 - framing.inner] = refine(pictures[order], regions[order], side)  # type: ignore[arg-type]
+    first, second = pictures[order]
+    if (found := refine((first, second), regions[order], side)) is None:
+        return None
+    regions[1 - framing.inner] = found
     return regions[0] @ geometry.inverse(regions[1])  # type: ignore[no-any-return]
 
 

@@ -39,7 +39,7 @@ class Differences:
     """Compares two views. Changes that are more than noise or blur are joined into patches."""
 
     def __init__(self, planes: Planes, is_shared: Mask) -> None:
-        self.is_shared = is_shared
+        self.planes, self.is_shared = planes, is_shared
         self.greys = np.empty((2, *is_shared.shape), np.float32)
         self.excess = np.empty(is_shared.shape, np.float32)
         """By how many greys each pixel's change exceeds its tolerance."""
@@ -68,8 +68,8 @@ class Differences:
     def _join_patches(self) -> bool:
         is_changed = self.excess > 0
         near = cv2.dilate(is_changed.view(np.uint8), np.ones((5, 5), np.uint8))
-        labels: Array
-        count, labels = cv2.connectedComponents(near)
+        count, found = cv2.connectedComponents(near)
+        labels: Array = found
         masses = np.bincount(labels[is_changed], self.excess[is_changed], count)
         slopes = np.zeros((3, count))
         _sum_slopes(self.greys, labels, slopes)

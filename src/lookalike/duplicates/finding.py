@@ -139,10 +139,8 @@ class _Finder:
         entries = {
             number: self._files[number][0].entry for number in linked if number in self._files
         }
-        graph, judge = (
-            Graph(links, len(stored.has_miniature)),
-            Judge(stored, entries, memory.findings),
-        )
+        graph = Graph(links, len(stored.has_miniature))
+        judge = Judge(stored, entries, memory.findings, level.takes_shots)
         grouper, free = Grouper(graph, entries, stored, judge, level, self._verdicts), set(entries)
         if any(entry.format == "raw" for entry in entries.values()):
             names = {n: base_names(copy.entry for copy in self._files[n]) for n in entries}

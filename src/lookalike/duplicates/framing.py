@@ -47,6 +47,11 @@ class Framing:
         self.pose = geometry.pose(seen, np.diag(self.bounds[self.inner])[:2] * inner.size)
 
     @property
+    def may_be_of_copies(self) -> bool:
+        """Whether one lies within the other, or could be an inset that the edge cuts a little."""
+        return self.is_nested or (self.is_nearly_nested and self.share <= _MOST_INSET)
+
+    @property
     def is_square(self) -> bool:
         """Whether their sides are parallel, as no two shots by hand are."""
         return abs(self.pose.tilt) < 0.15 and self.pose.taper < 0.004

@@ -11,7 +11,7 @@ from lookalike.duplicates import geometry
 from lookalike.duplicates.findings import Finding, Flaw
 from lookalike.duplicates.geometry import Placements
 from lookalike.duplicates.judging import Judge
-from lookalike.duplicates.links import screened
+from lookalike.duplicates.links import of_copies, screened
 from lookalike.duplicates.rules import Strictness, preference
 from lookalike.duplicates.stored import Stored
 from lookalike.store.decisions import Verdicts
@@ -171,8 +171,8 @@ class Grouper:
             leader, others, steps["placement"].astype(np.float64), steps["support"]
         )
         links["first"], links["second"] = best, steps["second"][kept]
-        links = links[links["is_nested"] | self._level.takes_shots]
-        return links[np.argsort(-links["likeness"], kind="stable")]  # type: ignore[no-any-return]
+        links = links if self._level.takes_shots else of_copies(links)
+        return links[np.argsort(-links["likeness"], kind="stable")]
 
 
 def _is_another_inset(finding: Finding, others: Iterable[Finding]) -> bool:

@@ -116,8 +116,8 @@ def _lines(found: Differences) -> Array:
     is_changed, reach = found.excess > 0, found.excess.shape[1] // 20
     padded = np.pad(is_changed, ((0, 0), (reach, reach))).view(np.uint8)
     joined = cv2.dilate(padded, np.ones((3, 2 * reach + 1), np.uint8))
-    labels: Array
-    count, labels, boxes, _ = cv2.connectedComponentsWithStats(joined)
+    count, found_labels, boxes, _ = cv2.connectedComponentsWithStats(joined)
+    labels: Array = found_labels
     masses = np.bincount(labels[padded > 0], found.excess[is_changed], count)
     lines: Array = boxes[masses >= 0.05 * masses.max(), :4] - [0, 0, 2 * reach, 2]
     return lines
@@ -137,7 +137,22 @@ def _is_writing_or_logo(found: Differences, lines: Array) -> bool:
     start, stop = lines[:, :2].min(axis=0), (lines[:, :2] + lines[:, 2:]).max(axis=0)
     if are_lines(found) or (np.minimum(stop, size - start) < 0.25 * size).all():
         return True
+    if _runs_on_faintly(found, start, stop):
+        return True
     return bool((stop - start).max() > 0.35 * size.max()) and not _is_solid(found.excess > 0)
+
+
+def _runs_on_faintly(found: Differences, start: Array, stop: Array) -> bool:
+    """Of words in a colour near their ground's, only some letters stand out."""
+    middle, half = (start[1] + stop[1]) // 2, max(5, (stop[1] - start[1]) // 2)
+    if not 3 * half <= middle < len(found.excess) - 3 * half:
+        return False
+    rows = slice(middle - 3 * half, middle + 3 * half)
+    gaps = found.planes[1, :, rows] - found.planes[0, :, rows]
+    energy = np.square(gaps).sum(axis=0) * found.is_shared[rows]
+    above, band, below = cv2.blur(energy.reshape(3, 2 * half, -1).mean(axis=1), (2 * half, 1))
+    width = np.count_nonzero(band > 2.5 * np.maximum(above, below) + 10)
+    return bool(width > max(6 * half, stop[0] - start[0]))
 
 
 def _is_solid(is_changed: Mask) -> bool:

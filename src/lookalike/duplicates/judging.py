@@ -26,7 +26,10 @@ class Judge:
         entries: The entry that stands for each picture.
     """
 
-    def __init__(self, stored: Stored, entries: Mapping[int, Entry], findings: Findings) -> None:
+    def __init__(
+        self, stored: Stored, entries: Mapping[int, Entry], findings: Findings, wants_shots: bool
+    ) -> None:
+        self._wants_shots = wants_shots
         self._stored, self._entries, self._findings = stored, entries, findings
         self._suspect = lru_cache(_MOST_READ)(self._new_suspect)
 
@@ -45,6 +48,8 @@ class Judge:
                     (self._suspect(pair[0]), self._suspect(pair[1])),
                     geometry.inverse(placement) if is_reversed else placement,
                     link,
+                    wants_shots=self._wants_shots,
+                    weighs_files=True,
                 )
             except ImageError:  # It may be readable next time.
                 return UNRELATED

@@ -52,13 +52,24 @@ def screened(
     least = np.interp(
         links["support"], [0, 4, 2 * SURE_SUPPORT, 3 * SURE_SUPPORT], [0.6, 0.55, 0.1, -1]
     )
-    # A cut-out on white and the same on black have opposite miniatures.
-    is_in_place = np.abs(geometry.placed(placements) - geometry.CORNERS).max(axis=(1, 2)) < 0.03
-    least[is_in_place & (links["support"] >= SURE_SUPPORT / 2)] = -1
-    is_worth = (links["likeness"] > least) & (
+    is_worth = ((links["likeness"] > least) | _lie_in_place(links)) & (
         links["is_nested"] | (links["support"] >= SURE_SUPPORT)
     )
     return np.flatnonzero(is_worth), links[is_worth]
+
+
+def of_copies(links: Records) -> Records:
+    """The links that may be between copies, and not just between shots."""
+    least = np.interp(links["support"], [0, SURE_SUPPORT, 4 * SURE_SUPPORT], [0.72, 0.62, 0.3])
+    kept: Records = links[links["is_nested"] & ((links["likeness"] > least) | _lie_in_place(links))]
+    return kept
+
+
+def _lie_in_place(links: Records) -> NDArray[np.bool_]:
+    """A cut-out on white and the same on black have opposite miniatures, but the same landmarks."""
+    gaps = np.abs(geometry.placed(links["placement"]) - geometry.CORNERS).max(axis=(1, 2))
+    are_in_place: NDArray[np.bool_] = (gaps < 0.03) & (links["support"] >= SURE_SUPPORT / 2)
+    return are_in_place
 
 
 def best_of_each_pair(links: Records) -> Records:
@@ -109,7 +120,7 @@ class Linker:
     ) -> Iterator[Records]:
         for rows, links in map_batches(search, _batches(count), worker_count(None)):
             self._progress(Progress("Comparing", done * count + int(rows[-1]) + 1, total * count))
-            yield links if self._wants_shots else links[links["is_nested"]]
+            yield links if self._wants_shots else of_copies(links)
 
     def _by_signatures(self, asking: Rows, asked: Rows) -> Callable[[Rows], Records]:
         stored = self._stored

@@ -25,7 +25,9 @@ class Motion(NamedTuple):
     parallax: float
     """In pixels, for the median block with detail, after the best homography for all."""
     stirred: int
-    """The blocks in which both have detail, but not the same: water, leaves or clouds."""
+    """The blocks in which both have detail, but not the same: water, leaves or clouds.
+
+    A few in one row count as one, since a faint caption does that too."""
 
 
 def motion(greys: Planes, is_clear: NDArray[np.bool_]) -> Motion:
@@ -37,9 +39,8 @@ def motion(greys: Planes, is_clear: NDArray[np.bool_]) -> Motion:
     _sum_blocks(first, second, is_clear, side, sums)
     count, (own, other, common) = sums[..., 0], np.moveaxis(sums[..., 7:], -1, 0)
     is_busy = (np.minimum(own, other) > _LEAST_RIPPLE**2 * count) & (count > side * side / 2)
-    return Motion(
-        _parallax(sums, side), int((is_busy & (common < 0.6 * np.sqrt(own * other))).sum())
-    )
+    by_row = (is_busy & (common < 0.6 * np.sqrt(own * other))).sum(axis=1)
+    return Motion(_parallax(sums, side), int(by_row.sum() - np.clip(by_row.max() - 1, 0, 3)))
 
 
 def _parallax(sums: NDArray[np.float64], side: int) -> float:

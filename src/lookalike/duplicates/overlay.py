@@ -1,5 +1,6 @@
 """Lay two pictures exactly over each other, starting from a rough placement."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -71,20 +72,22 @@ def view(pixels: Array, region: Placements, size: tuple[int, int]) -> Array:
     steps = np.linalg.norm(middle[1:] - middle[0], axis=0)
     if steps.max() > 1.1:  # Or else fine detail would alias.
         across, down = 0.42 * np.sqrt(np.maximum(steps**2 - 1, 0.01))
-        pixels = cv2.GaussianBlur(pixels, (0, 0), across, sigmaY=down)
+        kernels = (cv2.getGaussianKernel(2 * math.ceil(2.5 * s) + 1, s) for s in (across, down))
+        pixels = cv2.sepFilter2D(pixels, -1, next(kernels), next(kernels))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpPerspective(pixels, to_pixels, size, None, flags, cv2.BORDER_REPLICATE)
 
 
-def refine(pictures: tuple[Pixels, Pixels], regions: Placements, side: int) -> Placements:
+def refine(pictures: tuple[Pixels, Pixels], regions: Placements, side: int) -> Placements | None:
     """Where the region of the first picture lies in the second, to a fraction of a pixel.
 
     Small windows are tracked from one view to the other. Those under a caption go astray, and
-    the fit leaves them out.
+    the fit leaves them out. None if there is much to track, and no map fits it.
     """
     size = _grid(pictures, regions, side)
     greys = [cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in pictures]
-    fixed, region = _relief(view(greys[0], regions[0], size)), regions[1]
+    fixed = _relief(view(greys[0], regions[0], size))
+    region: Placements = regions[1]
     points, to_pixels = _corners(fixed), _from_shares(size)
     for round_ in range(_ROUNDS if len(points) >= _LEAST_TRACKED else 0):
         moving = _relief(view(greys[1], region, size))
@@ -93,7 +96,7 @@ def refine(pictures: tuple[Pixels, Pixels], regions: Placements, side: int) -> P
         )  # type: ignore[call-overload]
         step = _fit(points[is_found.ravel() > 0], found[is_found.ravel() > 0])
         if step is None:
-            break
+            return None if not round_ and len(points) >= 3 * _LEAST_TRACKED else region
         step = geometry.inverse(to_pixels) @ step @ to_pixels
         moved = np.abs((geometry.placed(step) - geometry.CORNERS) * size).max()
         if not moved < 0.3 * max(size):
@@ -101,7 +104,7 @@ def refine(pictures: tuple[Pixels, Pixels], regions: Placements, side: int) -> P
         region = region @ step
         if moved < 1.5:
             break
-    return region  # type: ignore[no-any-return]
+    return region
 
 
 def _grid(pictures: tuple[Pixels, Pixels], regions: Placements, side: int) -> tuple[int, int]:

@@ -135,7 +135,8 @@ class _Tracer:
         other = Suspect.of(max(entries, key=lambda entry: entry.is_file), miniature)
         try:
             placement = link["placement"].astype(np.float64)
-            return compare((self._query, other), placement, link, weighs_files=False), other.size
+            pair = self._query, other
+            return compare(pair, placement, link, wants_shots=False, weighs_files=False), other.size
         except ImageError:
             return UNRELATED, other.size
 
