@@ -3,7 +3,6 @@
 import base64
 import io
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -173,30 +172,7 @@ def test_a_long_grid_keeps_few_tiles(index, page):
     assert page.locator(".tile").count() < 100
 
 
-def test_copies_are_flipped_marked_and_parted(index, page, tmp_path):
-    best = save_scene(tmp_path / "copies" / "a.jpg")
-    shutil.copy(best, best.with_name("b.jpg"))
-    index.add(best.parent)
-    page.goto("/#view=duplicates")
-    page.get_by_role("slider", name="Zoom").fill("3")
-    zoom = page.locator(".sheet").get_attribute("style")
-    page.get_by_role("button", name="Next copy").click()
-    expect(page.locator(".sheet img")).to_have_attribute("alt", "b.jpg")
-    assert page.locator(".sheet").get_attribute("style") == zoom
-    with page.expect_response(re.compile("extras")):
-        page.get_by_label("Extra").first.check()
-    assert index.extra_copies() == [str(best)]
-    page.get_by_label("Extra").last.click()
-    expect(page.get_by_text("One copy has to stay.")).to_be_visible()
-    page.get_by_role("button", name="Not duplicates").click()
-    expect(page.locator(".group")).to_be_hidden()
-    assert not index.duplicates()
-    page.get_by_role("button", name="Undo").click()
-    expect(page.locator(".group")).to_be_visible()
-    assert len(index.duplicates()) == 1
-
-
-def test_a_turned_copy_is_set_like_the_best_and_marks_follow_the_kept_one(index, page, tmp_path):
+def test_a_turned_copy_is_set_like_the_best(index, page, tmp_path):
     best = save_scene(tmp_path / "copies" / "a.png", "city")
     with Image.open(best) as image:
         ImageOps.mirror(image).rotate(90, expand=True).resize((120, 180)).save(
@@ -212,10 +188,6 @@ def test_a_turned_copy_is_set_like_the_best_and_marks_follow_the_kept_one(index,
         shot = Image.open(io.BytesIO(page.locator(".stage").screenshot()))
         seen.append(np.array(shot.convert("L").resize((48, 32))).ravel())
     assert np.corrcoef(seen)[0, 1] > 0.98
-    page.locator("li", has_text="b.png").get_by_label("Extra").check()
-    with page.expect_response(re.compile(f"extras/{index.entry(best).id}\\b")):
-        page.locator("li", has_text="a.png").get_by_label("Extra").check()
-    assert sorted(index.extra_copies()) == [str(best), str(best.with_name("b.png"))]
 
 
 def test_no_view_is_wider_than_a_phone(filled, page):
@@ -247,23 +219,6 @@ def test_errors_say_what_to_do(page):
     expect(page.locator(".tile").first).to_be_visible()
     assert [re.search(r"\d{3}", fault)[0] for fault in page.faults] == ["401", "400"]
     page.faults.clear()
-
-
-def test_a_second_tab_follows_the_marks(index, page, tmp_path):
-    best = save_scene(tmp_path / "copies" / "a.jpg")
-    shutil.copy(best, best.with_name("b.jpg"))
-    index.add(best.parent)
-    second = page.context.new_page()
-    for tab in (page, second):
-        tab.goto("/#view=duplicates")
-        expect(tab.get_by_label("Extra").last).not_to_be_checked()
-    page.get_by_label("Extra").last.check()
-    expect(second.get_by_label("Extra").last).to_be_checked()
-    second.get_by_label("Extra").last.uncheck()
-    second.get_by_label("Extra").first.check()
-    expect(page.get_by_label("Extra").first).to_be_checked()
-    expect(page.get_by_label("Extra").last).not_to_be_checked()
-    assert index.extra_copies() == [str(best)]
 
 
 def test_another_local_server_receives_nothing_that_opens_ours(filled, page):

@@ -46,7 +46,10 @@ class Colors:
         """Whether they changed by more than a change of brightness."""
         expected = np.minimum(self._samples[0] * self._gain, 255)
         seen = np.minimum(self._samples[1], 255 * self._gain)
-        return bool(np.abs(seen - expected).mean() > 5 or self.poorer() is not None)
+        # Compression errs this way and that. A filter moves like tones alike.
+        bands = ((expected + seen) // 64).clip(0, 7).astype(np.intp) * 3 + np.arange(3)
+        drift = np.abs(np.bincount(bands.ravel(), (seen - expected).ravel())).sum() / seen.size
+        return bool(drift > 3.5 or self.poorer() is not None)
 
     def poorer(self) -> int | None:
         """The view that has lost its colours, to grey or to one tint."""

@@ -10,7 +10,7 @@ from lookalike.common.arrays import Rows
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.common.threads import map_batches, worker_count
 from lookalike.descriptors.base import Records
-from lookalike.descriptors.landmarks import Marks
+from lookalike.descriptors.landmarks import COUNT, Marks
 from lookalike.duplicates import geometry, signatures, votes
 from lookalike.duplicates.fitting import fit
 from lookalike.duplicates.geometry import Placements
@@ -60,15 +60,27 @@ def screened(
 
 def of_copies(links: Records) -> Records:
     """The links that may be between copies, and not just between shots."""
-    least = np.interp(links["support"], [0, SURE_SUPPORT, 4 * SURE_SUPPORT], [0.72, 0.62, 0.3])
-    kept: Records = links[links["is_nested"] & ((links["likeness"] > least) | _lie_in_place(links))]
+    likeness, support = links["likeness"], links["support"]
+    area = np.abs(geometry.area(geometry.placed(links["placement"]))).clip(1e-3, 1e3)
+    share = np.minimum(area, 1 / area)
+    # A copy keeps nearly all of its look, or else many of the landmarks in the part that it shows.
+    # Of a small part, a miniature says little.
+    evidence = (
+        likeness
+        + 0.2 * np.minimum(support / (COUNT * share), 1)
+        + np.interp(share, [0.3, 0.45], [0.15, 0])
+    )
+    is_likely = (evidence > 0.95) | (support >= 4 * SURE_SUPPORT) | _lie_in_place(links, 0)
+    least = np.interp(support, [0, SURE_SUPPORT, 4 * SURE_SUPPORT], [0.72, 0.62, 0.3])
+    is_possible = (likeness > least) | _lie_in_place(links)
+    kept: Records = links[links["is_nested"] & is_possible & is_likely]
     return kept
 
 
-def _lie_in_place(links: Records) -> NDArray[np.bool_]:
+def _lie_in_place(links: Records, least_support: int = SURE_SUPPORT // 2) -> NDArray[np.bool_]:
     """A cut-out on white and the same on black have opposite miniatures, but the same landmarks."""
     gaps = np.abs(geometry.placed(links["placement"]) - geometry.CORNERS).max(axis=(1, 2))
-    are_in_place: NDArray[np.bool_] = (gaps < 0.03) & (links["support"] >= SURE_SUPPORT / 2)
+    are_in_place: NDArray[np.bool_] = (gaps < 0.03) & (links["support"] >= least_support)
     return are_in_place
 
 

@@ -61,7 +61,8 @@ class Memory:
         self._state: object = None
         with (
             contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
-            np.load(self._path) as saved,
+            self._path.open("rb") as file,
+            np.load(file) as saved,
         ):
             if saved["code"] == _code() and len(keys):
                 self._recall(*(saved[name] for name in ("keys", "roles", "links", "findings")))
