@@ -1,4 +1,4 @@
-"""The list that people pipe to `rm` names no file whose loss they would regret."""
+"""The list of extra copies names no file whose loss they would regret."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 import lookalike
-from lookalike.duplicates import extras, files
+from lookalike.duplicates import files, planning
 from tests.duplicates.conftest import names, photo
 from tests.support import COMMAND
 
@@ -42,7 +42,9 @@ def test_marks_lapse_when_their_kept_file_is_called_no_copy(index, folder, has_e
         index.mark_extra(extra, kept=b)
     assert index.extra_copies() == [str(a), str(c)]
     index.mark_not_duplicates([b], of=[a, c])
-    assert (index.extra_copies(), index.marked_extras()) == ([], [])
+    still_equal = [(str(c), str(a))] if has_equal_bytes else []
+    assert [(each.path, each.kept) for each in index.plan_clean_up()] == still_equal
+    assert index.marked_extras() == []
 
 
 def test_a_decision_names_the_content_that_was_seen(index, find, folder):
@@ -136,7 +138,7 @@ def test_one_file_on_two_devices_is_no_copy_of_itself(index, folder, monkeypatch
 def test_another_added_folder_counts_only_when_the_user_says_so(index, folder, card):
     add(index, card, folder)
     assert index.extra_copies() == []
-    assert index.extra_copies().held_back == {extras.ELSEWHERE: 1}
+    assert index.extra_copies().held_back == {planning.ELSEWHERE: 1}
     assert index.extra_copies(card, against=folder) == [str(card / "0.png")]
     index.mark_extra(folder / "0.png", kept=card / "0.png")
     assert index.extra_copies() == [str(folder / "0.png")]

@@ -34,7 +34,7 @@ def relevant_sets(source, names=NAMES):
     pictures = pictures_named(names)
     return {
         pictures.names[query]: [pictures.names[n] for n in pictures.others(members, query)]
-        for query, _, members, _ in TruthReader(source).read(pictures).questions
+        for query, _, members, *_ in TruthReader(source).read(pictures).questions
     }
 
 

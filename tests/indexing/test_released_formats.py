@@ -70,17 +70,19 @@ def test_a_migrated_index_has_the_schema_of_a_new_one(old, index, photos):
             re.sub(r"\s", "", row[0] or "") for row in sql(folder, "SELECT sql FROM sqlite_master")
         )
 
-    lookalike.Index(old).close()
+    with lookalike.Index(old) as migrated:
+        migrated.add(photos / "city")
     index.add(photos / "city")
     assert schema(old) == schema(index.path)
     assert sql(old, "PRAGMA user_version") == sql(index.path, "PRAGMA user_version") == [(2,)]
 
 
-def test_nothing_is_described_again(released, spy):
+def test_only_what_is_new_is_described(released, spy):
     folder, index = released
     described = spy("_describe")
-    assert counts(index.add(folder / "photos")) == {"unchanged": 4}
-    assert [each.lacking for (batch,) in described for each in batch if each.lacking] == []
+    assert counts(index.add(folder / "photos")) == {"updated": 4}
+    lacking = [each.lacking for (batch,) in described for each in batch if each.lacking]
+    assert {each.name for descriptors in lacking for each in descriptors} == {"landmarks"}
 
 
 def test_imported_entries_stay_imported(old):

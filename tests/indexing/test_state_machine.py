@@ -63,6 +63,7 @@ class Library(RuleBasedStateMachine):
             self.index.add(self.root / name)
             if name == "b":
                 self.index.remove(self.root / name)
+                self.index.add(self.root / name)  # Or else it would stay forgotten.
 
     @rule()
     def reopen(self):

@@ -58,6 +58,7 @@ def hub(tiny_model, models, monkeypatch):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "1500000000")  # As some mirrors advise.
         monkeypatch.delenv("HF_HUB_OFFLINE")
         yield server
         server.shutdown()

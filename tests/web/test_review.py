@@ -8,7 +8,7 @@ import threading
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
 from tests.cleaning.conftest import contents
@@ -156,15 +156,15 @@ def test_the_difference_lights_up_where_two_copies_differ(index, page, tmp_path)
     (folder := tmp_path / "two").mkdir()
     photo(0, (600, 400)).save(folder / "plain.png")
     marked = photo(0, (600, 400))
-    marked.paste("white", (510, 340, 590, 390))
-    marked.save(folder / "logo.png")
+    ImageDraw.Draw(marked).text((330, 340), "by the river", "white", font_size=44)
+    marked.save(folder / "words.png")
     index.add(folder)
     page.goto("/#view=duplicates")
-    page.get_by_role("button", name="Difference").click()
+    page.get_by_role("button", name="Difference", exact=True).click()
     expect(page.locator(".sheet .layer")).to_have_count(2)
     page.locator(".stage").screenshot(path=tmp_path / "seen.png")
     seen = np.array(Image.open(tmp_path / "seen.png").convert("L").resize((60, 40)))
-    assert seen[5:30, 5:45].mean() < 40 < 150 < seen[35:38, 52:58].mean()
+    assert seen[5:30, 5:45].mean() < 10 < 25 < seen[35:38, 34:55].mean()
 
 
 def test_the_copies_of_a_picture_are_laid_over_it(index, page, folder, tmp_path, connect):

@@ -48,9 +48,12 @@ def compare(
     Raises:
         ImageError: If a file cannot be read.
     """
+    has_files = pair[0].source is not None and pair[1].source is not None
+    if not has_files and link["likeness"] < _WITHOUT_FILES:
+        return UNRELATED
     exact = snapped(*pair, placement)
     framing = Framing(*pair, placement if exact is None else exact)
-    if pair[0].source is None or pair[1].source is None:
+    if not has_files:
         return _by_miniatures(pair, framing, float(link["likeness"]))
     may_be_shots = wants_shots and int(link["support"]) >= SURE_SUPPORT
     look = _closest_look(pair, framing, WORKING_SIZE, exact is not None, may_be_shots)
@@ -123,6 +126,8 @@ class _Look:
         found, framing, views = self._found, self.framing, self._overlay.views
         if found is None or not framing.is_nearly_nested:
             return None
+        if not any(self._has_like_detail(found.detail, is_disguised=so) for so in (False, True)):
+            return None  # Whatever the slower tests below would say.
         is_inset = framing.is_inset(self._pictures[1 - framing.inner])
         if not (framing.is_nested or is_inset):
             return None
@@ -281,8 +286,7 @@ def _by_miniatures(pair: Pair, framing: Framing, likeness: float) -> Finding:
     """A miniature cannot show text, nor what tells a heavy edit from another shot."""
     first, second = (each.miniature for each in pair)
     if (
-        likeness < _WITHOUT_FILES
-        or not framing.is_nested
+        not framing.is_nested
         or framing.share < 0.4
         or framing.changes & ~(Change.FRAMED | Change.CROPPED | framing.is_whole * Change.SQUEEZED)
         or (screening.is_print(first) and screening.is_print(second))

@@ -15,7 +15,7 @@ Map = tuple[complex, complex, complex]
 LEAST_SUPPORT = 4
 
 _MOST_BITS_APART = 10
-_MOST_MATCHES = 96
+MOST_MATCHES = 96
 _SEEDS = 12
 _TOLERANCES = (0.05, 0.03, 0.02)
 """In each round, and with the long side of the picture that shows things smaller as 1."""
@@ -37,9 +37,9 @@ def fit(first: Marks, second: Marks, sizes: NDArray[np.float64]) -> tuple[Placem
 
 @kernel
 def _fit(first: Marks, second: Marks, placements: Placements, support: Rows) -> None:
-    mine, theirs = np.empty(_MOST_MATCHES, np.int64), np.empty(_MOST_MATCHES, np.int64)
-    nearest, agrees = np.empty(second.shape[1], np.int64), np.empty(_MOST_MATCHES, np.bool_)
-    is_spent = np.empty(_MOST_MATCHES, np.bool_)
+    mine, theirs = np.empty(MOST_MATCHES, np.int64), np.empty(MOST_MATCHES, np.int64)
+    nearest, agrees = np.empty(second.shape[1], np.int64), np.empty(MOST_MATCHES, np.bool_)
+    is_spent = np.empty(MOST_MATCHES, np.bool_)
     for pair in range(len(second)):
         count = _match(first[min(pair, len(first) - 1)], second[pair], nearest, mine, theirs)
         is_spent[:] = False

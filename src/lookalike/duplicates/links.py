@@ -10,9 +10,9 @@ from lookalike.common.arrays import Rows
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.common.threads import map_batches, worker_count
 from lookalike.descriptors.base import Records
-from lookalike.descriptors.landmarks import COUNT, Marks
+from lookalike.descriptors.landmarks import Marks
 from lookalike.duplicates import geometry, signatures, votes
-from lookalike.duplicates.fitting import fit
+from lookalike.duplicates.fitting import MOST_MATCHES, fit
 from lookalike.duplicates.geometry import Placements
 from lookalike.duplicates.screening import screen
 from lookalike.duplicates.stored import Stored
@@ -67,10 +67,10 @@ def of_copies(links: Records) -> Records:
     # Of a small part, a miniature says little.
     evidence = (
         likeness
-        + 0.2 * np.minimum(support / (COUNT * share), 1)
+        + 0.2 * np.minimum(support / (MOST_MATCHES * share), 1)
         + np.interp(share, [0.3, 0.45], [0.15, 0])
     )
-    is_likely = (evidence > 0.95) | (support >= 4 * SURE_SUPPORT) | _lie_in_place(links, 0)
+    is_likely = (evidence > 0.99) | (support >= 4 * SURE_SUPPORT) | _lie_in_place(links, 0)
     least = np.interp(support, [0, SURE_SUPPORT, 4 * SURE_SUPPORT], [0.72, 0.62, 0.3])
     is_possible = (likeness > least) | _lie_in_place(links)
     kept: Records = links[links["is_nested"] & is_possible & is_likely]

@@ -69,7 +69,7 @@ def _by_detail(
     small = _bands(pictures[1 - larger], corners[1 - larger], part, 1)
     large = _bands(pictures[larger], corners[larger], part, seen)
     kept, beyond = (large[1] / large[0]) / (small[1] / small[0]), large[2] / large[1]
-    if kept < 0.93 and kept * beyond < 0.095:
+    if kept < 0.93 and beyond < (0.2 if kept < 0.55 else 0.12):
         yield larger, Flaw.ENLARGED
     else:
         yield 1 - larger, Flaw.LESS_DETAIL if zoom > 1.3 and beyond > 0.06 else Flaw.SMALLER

@@ -66,7 +66,7 @@ class _Tracer:
         promise = links["likeness"] + np.minimum(links["support"], 20) / 200
         found = sorted(
             self._confirmed(links[np.argsort(-promise, kind="stable")]),
-            key=lambda each: (each[1].changes.bit_count(), -round(each[1].share, 2), each[0].path),
+            key=_closeness,
         )
         size = self._query.size
         whole = described(Finding(Kind.COPIES, np.eye(3)), size, size)
@@ -148,3 +148,9 @@ class _Tracer:
             )
             for found in self._collection.entries(positions)
         ]
+
+
+def _closeness(found: tuple[Entry, Finding, Rows]) -> tuple[int, float, int, str]:
+    """The least changed first, and of those the largest."""
+    entry, finding, size = found
+    return finding.changes.bit_count(), -round(finding.share, 1), -int(size.prod()), entry.path

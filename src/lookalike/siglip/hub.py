@@ -85,7 +85,7 @@ def download(source: str, progress: ProgressCallback) -> Path:
 
 
 def _download(source: str, note: Callable[[int, int | None], None]) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
     from huggingface_hub.utils import logging as hub_logging
     from tqdm import tqdm
 
@@ -97,6 +97,8 @@ def _download(source: str, note: Callable[[int, int | None], None]) -> Path:
             if WEIGHTS in self.desc and "reconstructing" not in self.desc:
                 note(self.n, self.total)
 
+    # Mirrors advise a timeout of decades, which is more than the client's sockets can wait.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 60 * 60)
     name, _, revision = source.partition("@")
     verbosity = hub_logging.get_verbosity()
     hub_logging.set_verbosity(logging.CRITICAL)  # It would print a line for each attempt.

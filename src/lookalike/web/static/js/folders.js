@@ -94,9 +94,16 @@ function folderRow(folder, fail) {
   const show = (...parts) => fill(element, [...row(path, ...parts).childNodes]);
 
   function askWhere() {
-    const [input, list] = folderInput({ name: "new", required: true, "aria-label": "Its new place" });
+    const [input, list] = folderInput({
+      name: "new",
+      required: true,
+      "aria-label": "Its new place",
+    });
     const onsubmit = (event) => (event.preventDefault(), post("relocate", { new: input.value }));
-    show(h("form.add-folder", { onsubmit }, input, list, h("button.primary", {}, "Point it there")), cancel());
+    show(
+      h("form.add-folder", { onsubmit }, input, list, h("button.primary", {}, "Point it there")),
+      cancel(),
+    );
     input.focus();
   }
 

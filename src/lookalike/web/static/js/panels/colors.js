@@ -69,7 +69,8 @@ function row({ hex }, position) {
 
 /** The colours as the API takes them, if there are any. */
 export const wantedColors = () =>
-  state.colors && Object.fromEntries(read().map(({ hex, share }) => [`#${hex}`, share / 100 || null]));
+  state.colors &&
+  Object.fromEntries(read().map(({ hex, share }) => [`#${hex}`, share / 100 || null]));
 
 function colorControls() {
   const [bar, list] = [h("div.mix", { "aria-hidden": true }), h("div.stack")];

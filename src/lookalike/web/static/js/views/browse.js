@@ -31,7 +31,11 @@ function emptyNotice() {
       button("See the folder", openFolders),
     );
   if (folders.length)
-    return notice("No pictures yet", "None was found in the added folders.", button("See the folders", openFolders));
+    return notice(
+      "No pictures yet",
+      "None was found in the added folders.",
+      button("See the folders", openFolders),
+    );
   if (!can_add_folders)
     return notice("The index is empty", "Run “lookalike index FOLDER” on the server’s machine.");
   return notice(
@@ -88,7 +92,8 @@ export function browseView() {
         skipped_count &&
           button(`${counted(skipped_count, "file")} skipped`, openFolders, { class: "link" }),
       ],
-      lost && button(`${counted(lost, "folder")} moved or out of reach`, openFolders, { class: "link" }),
+      lost &&
+        button(`${counted(lost, "folder")} moved or out of reach`, openFolders, { class: "link" }),
       !lost && last?.problem && button("Indexing did not finish", openFolders, { class: "link" }),
     );
   }

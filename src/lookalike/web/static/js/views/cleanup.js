@@ -48,13 +48,18 @@ function cleanupDialog() {
   const restore = () =>
     move("cleanup/restore", { method: "POST" }, ({ restored, renamed, skipped }) => [
       h("strong", {}, `Put ${counted(restored.length, "file")} back.`),
-      Object.entries(renamed).map(([now, old]) => h("p.path", {}, `${old} was taken, so it is now ${now}`)),
+      Object.entries(renamed).map(([now, old]) =>
+        h("p.path", {}, `${old} was taken, so it is now ${now}`),
+      ),
       passedOver(skipped),
     ]);
 
   function row(removal) {
     const { picture, kept, reason } = removal;
-    const onchange = () => decide(() => untick(removal)).catch(fail).then(draw);
+    const onchange = () =>
+      decide(() => untick(removal))
+        .catch(fail)
+        .then(draw);
     return h(
       "li",
       {},
@@ -86,22 +91,45 @@ function cleanupDialog() {
     const { ids, bytes, removals, digest, command, can_clean, restorable } = plan;
     const total = `${counted(ids.length, "file")}, ${fileSize(bytes)}`;
     const rest = ids.length - removals.length;
-    const go = button(`Move ${total}`, once(() => clean(digest)), { class: "primary" });
+    const go = button(
+      `Move ${total}`,
+      once(() => clean(digest)),
+      { class: "primary" },
+    );
     fill(
       body,
-      h("p", {}, ids.length ? `These will go: ${total}. Nothing is deleted.` : "Nothing is ticked."),
+      h(
+        "p",
+        {},
+        ids.length ? `These will go: ${total}. Nothing is deleted.` : "Nothing is ticked.",
+      ),
       h("ul.rows.removals", {}, removals.map(row)),
-      rest > 0 && button(`Show more of the ${rest.toLocaleString()} left`, () => ((count *= 3), draw())),
-      ids.length && can_clean && h("div.add-folder", {}, field("Move them to", [to, suggestions]), go),
+      rest > 0 &&
+        button(`Show more of the ${rest.toLocaleString()} left`, () => ((count *= 3), draw())),
       ids.length &&
-        h("p.hint", {}, can_clean ? "In a terminal: " : "On the server’s machine, run: ", h("code.path", {}, command)),
-      can_clean && restorable && button(`Put back the last ${counted(restorable, "file")}`, once(restore)),
+        can_clean &&
+        h("div.add-folder", {}, field("Move them to", [to, suggestions]), go),
+      ids.length &&
+        h(
+          "p.hint",
+          {},
+          can_clean ? "In a terminal: " : "On the server’s machine, run: ",
+          h("code.path", {}, command),
+        ),
+      can_clean &&
+        restorable &&
+        button(`Put back the last ${counted(restorable, "file")}`, once(restore)),
     );
   }
 
   fill(
     element,
-    h("header", {}, h("h2", {}, "Clean up"), iconButton("close", "Close", () => element.close())),
+    h(
+      "header",
+      {},
+      h("h2", {}, "Clean up"),
+      iconButton("close", "Close", () => element.close()),
+    ),
     h("div.body", {}, outcome, body),
   );
   return () => {

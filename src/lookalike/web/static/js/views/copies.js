@@ -47,7 +47,11 @@ function card(query, copies, signal) {
       h("small", {}, factsOf(picture)),
       h("small.path", {}, picture.path),
     );
-    return h("li", {}, h("button.copy", { onclick: () => show(position) }, imageOf(picture), about));
+    return h(
+      "li",
+      {},
+      h("button.copy", { onclick: () => show(position) }, imageOf(picture), about),
+    );
   }
 
   function draw(listed) {
@@ -69,7 +73,9 @@ function card(query, copies, signal) {
     h(
       "div.stack",
       {},
-      hasCopies ? list : notice("No copies found", "No indexed picture shows this one, or a part of it."),
+      hasCopies
+        ? list
+        : notice("No copies found", "No indexed picture shows this one, or a part of it."),
     ),
   );
 }
@@ -93,11 +99,25 @@ export function copiesView() {
         "p.summary",
         { role: "status" },
         h("strong", {}, `${count} of ${query.path ? nameOf(query) : "your picture"}`),
-        stale && h("span", {}, `${counted(stale, "changed file")} passed over: refresh the folders.`),
-        left_out && h("span", {}, `Refresh the folders to search ${counted(left_out, "picture")} for edits too.`),
+        stale &&
+          h("span", {}, `${counted(stale, "changed file")} passed over: refresh the folders.`),
+        left_out &&
+          h(
+            "span",
+            {},
+            `Refresh the folders to search ${counted(left_out, "picture")} for edits too.`,
+          ),
       );
-      const similar = h("a", { href: hrefOf(fresh({ view: "search", picture: id })) }, "More like this");
-      fill(element, h("div.review-bar", {}, summary, similar, another()), card(query, copies, cards.signal));
+      const similar = h(
+        "a",
+        { href: hrefOf(fresh({ view: "search", picture: id })) },
+        "More like this",
+      );
+      fill(
+        element,
+        h("div.review-bar", {}, summary, similar, another()),
+        card(query, copies, cards.signal),
+      );
     } catch (error) {
       if (key === shown) fill(element, notice("Copies cannot be listed", error.message, another()));
     }
@@ -110,7 +130,15 @@ export function copiesView() {
     cards?.abort();
     cards = new AbortController();
     if (state.picture) load(state.picture, key);
-    else fill(element, notice("Where did a picture come from?", "Drop, paste or choose one to find its copies.", another()));
+    else
+      fill(
+        element,
+        notice(
+          "Where did a picture come from?",
+          "Drop, paste or choose one to find its copies.",
+          another(),
+        ),
+      );
   }
 
   return { element, title: "Copies", update };

@@ -49,7 +49,11 @@ export function duplicatesView() {
   const rule = select(RULES, (keep) =>
     decide(() => api("duplicates/rule", { method: "PUT", body: { keep } })).then(reload, complain),
   );
-  const [summary, list, foot] = [h("p.summary", { role: "status" }), h("div.groups"), h("div.foot")];
+  const [summary, list, foot] = [
+    h("p.summary", { role: "status" }),
+    h("div.groups"),
+    h("div.foot"),
+  ];
   const [total, bulk] = [h("strong", { role: "status" }), h("span.buttons")];
   const element = h(
     "section.duplicates",
@@ -78,8 +82,14 @@ export function duplicatesView() {
     const { answer, cards } = listing;
     if (!answer) return;
     const count = answer.total - cards.filter((card) => card.isDismissed()).length;
-    const freed = count === answer.total && h("span", {}, `${fileSize(answer.bytes)} could be freed.`);
-    fill(summary, h("strong", {}, `${counted(count, "group")} of copies`), count && freed, notesOn(answer));
+    const freed =
+      count === answer.total && h("span", {}, `${fileSize(answer.bytes)} could be freed.`);
+    fill(
+      summary,
+      h("strong", {}, `${counted(count, "group")} of copies`),
+      count && freed,
+      notesOn(answer),
+    );
   }
 
   function showTotal() {
@@ -111,7 +121,10 @@ export function duplicatesView() {
       .then((answer) => {
         const cards = answer.groups.map((group) => groupCard(group, mine.abort.signal, summarise));
         mine.cards.push(...cards);
-        Object.assign(mine, { answer, isWhole: !cards.length || mine.cards.length >= answer.total });
+        Object.assign(mine, {
+          answer,
+          isWhole: !cards.length || mine.cards.length >= answer.total,
+        });
         if (mine === listing) present(cards);
       })
       .finally(() => (mine.loading = null)));
@@ -121,7 +134,9 @@ export function duplicatesView() {
     const { answer, isWhole, query } = listing;
     list.append(...cards.map((card) => card.element));
     const left = (answer.total - listing.cards.length).toLocaleString();
-    const none = query.relation ? "Choose another kind to show." : "A looser setting may find some.";
+    const none = query.relation
+      ? "Choose another kind to show."
+      : "A looser setting may find some.";
     fill(
       foot,
       !answer.total && notice("No copies found", none),
@@ -136,7 +151,11 @@ export function duplicatesView() {
   /** The groups that are shown stay until the new ones are there, and so does the user's place. */
   async function reload() {
     const { relation, strictness = "normal" } = state;
-    const mine = { query: { strictness, ...(relation && { relation }) }, cards: [], abort: new AbortController() };
+    const mine = {
+      query: { strictness, ...(relation && { relation }) },
+      cards: [],
+      abort: new AbortController(),
+    };
     const isSame = JSON.stringify(mine.query) === JSON.stringify(listing.query);
     const key = (shown = currentKey());
     [level.value, kind.value] = [strictness, relation ?? ""];
@@ -148,11 +167,13 @@ export function duplicatesView() {
       while (!mine.isWhole && mine.cards.length < wanted && key === shown)
         await extend(mine, Math.min(wanted - mine.cards.length, collection.info.limits.page));
     } catch (error) {
-      if (key === shown) fill(foot, notice("Copies cannot be listed", error.message, button("Try again", reload)));
+      if (key === shown)
+        fill(foot, notice("Copies cannot be listed", error.message, button("Try again", reload)));
       return;
     }
     if (key !== shown) return;
-    const seen = isSame && listing.cards.find((card) => card.element.getBoundingClientRect().bottom > 0);
+    const seen =
+      isSame && listing.cards.find((card) => card.element.getBoundingClientRect().bottom > 0);
     const [top, depth] = [seen?.element?.getBoundingClientRect().top, scrollY];
     listing.abort?.abort();
     listing = mine;
@@ -165,7 +186,8 @@ export function duplicatesView() {
   }
 
   async function visit(position) {
-    if (position > listing.cards.length - 3 && !listing.isWhole) await extend(listing).catch(complain);
+    if (position > listing.cards.length - 3 && !listing.isWhole)
+      await extend(listing).catch(complain);
     listing.cards[position]?.element.focus({ preventScroll: true });
     listing.cards[position]?.element.scrollIntoView({ block: "center" });
   }
@@ -178,7 +200,8 @@ export function duplicatesView() {
   addEventListener("keydown", (event) => {
     const { target, ctrlKey, metaKey, altKey } = event;
     const isTyping = target.closest("dialog, select, input:not([type=checkbox])");
-    if (!element.isConnected || !listing.cards.length || isTyping || ctrlKey || metaKey || altKey) return;
+    if (!element.isConnected || !listing.cards.length || isTyping || ctrlKey || metaKey || altKey)
+      return;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const { keys, element: card } = listing.cards[place()];
     if (!(key in STEPS) && !(key in keys)) return;
@@ -190,7 +213,8 @@ export function duplicatesView() {
     if (key in STEPS || key === "a") visit(place() + (STEPS[key] ?? 1));
   });
 
-  const currentKey = () => JSON.stringify([state.strictness, state.relation, collection.indexing.runs]);
+  const currentKey = () =>
+    JSON.stringify([state.strictness, state.relation, collection.indexing.runs]);
   plan.addEventListener("change", showTotal);
   return { element, title: "Duplicates", update: () => currentKey() === shown || reload() };
 }

@@ -7,7 +7,11 @@ const SIDES = { fitted: 1200, zoomed: 8192 };
 
 export function flipper(onFlip) {
   const [sheet, counter] = [h("div.sheet"), h("span.value")];
-  const stage = h("div.stage", { role: "group", "aria-label": "A copy, laid as the best one" }, sheet);
+  const stage = h(
+    "div.stage",
+    { role: "group", "aria-label": "A copy, laid as the best one" },
+    sheet,
+  );
   const difference = button("Difference", toggleDifference, { "aria-pressed": false });
   const zoomer = slider(
     "Zoom",
@@ -48,7 +52,14 @@ export function flipper(onFlip) {
     await Promise.allSettled(layers.map(([layer]) => layer.firstChild.decode?.()));
     if (key !== wanted) return;
     release?.();
-    release = fit(fill(sheet, layers.map(([layer]) => layer)), layers, whole);
+    release = fit(
+      fill(
+        sheet,
+        layers.map(([layer]) => layer),
+      ),
+      layers,
+      whole,
+    );
   }
 
   // Of hundreds of groups, only those near the screen fetch their pictures.

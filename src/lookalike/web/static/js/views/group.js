@@ -19,9 +19,15 @@ const idsOf = (copies) => copies.map(({ picture }) => picture.id);
 /** Returns the card's `element`, what its `keys` do, and whether it `isDismissed`. */
 export function groupCard(all, signal, onVerdict) {
   const [best] = all;
-  const element = h("article.group", { tabindex: -1, "aria-label": `Copies of ${nameOf(best.picture)}` });
+  const element = h("article.group", {
+    tabindex: -1,
+    "aria-label": `Copies of ${nameOf(best.picture)}`,
+  });
   const [viewer, list, note] = [flipper(flip), h("ul.copies"), h("div.note", { role: "alert" })];
-  const dismiss = button("Not duplicates", once(() => part(copies)));
+  const dismiss = button(
+    "Not duplicates",
+    once(() => part(copies)),
+  );
   const verdicts = [];
   let [copies, current, listed] = [all, 0, FIRST_COPIES];
   let isDismissed = false;
@@ -39,7 +45,9 @@ export function groupCard(all, signal, onVerdict) {
     const kept = replacement ?? copies.find(isFree);
     if (!kept) throw new Error("One copy has to stay.");
     if (isTicked(kept) || kept.picture.id in plan.now.held_back) await untick(kept);
-    const going = copies.filter((copy) => copy !== kept && (isTicked(copy) || chosen.includes(copy)));
+    const going = copies.filter(
+      (copy) => copy !== kept && (isTicked(copy) || chosen.includes(copy)),
+    );
     for (const copy of going) {
       const body = { kept: kept.picture.id, versions: versionsOf([copy, kept]) };
       await api(`duplicates/extras/${copy.picture.id}`, { method: "PUT", body });
@@ -67,7 +75,8 @@ export function groupCard(all, signal, onVerdict) {
 
   function tickTheRest() {
     const rest = copies.filter(({ relation, objection }) => PLAIN.includes(relation) && !objection);
-    if (rest.length) decide(() => tick(rest, best.picture.has_pixels ? best : null)).catch(complain);
+    if (rest.length)
+      decide(() => tick(rest, best.picture.has_pixels ? best : null)).catch(complain);
   }
 
   /** A dismissed card keeps its place and size, so that no other slides under the pointer. */
@@ -117,7 +126,12 @@ export function groupCard(all, signal, onVerdict) {
     const about = h(
       "span",
       {},
-      h("strong", {}, h(copy === best ? "span.tag.best" : "span.tag", {}, relation), nameOf(picture)),
+      h(
+        "strong",
+        {},
+        h(copy === best ? "span.tag.best" : "span.tag", {}, relation),
+        nameOf(picture),
+      ),
       h("span", {}, copy === best ? reason : [...changes, likeness].filter(Boolean).join(", ")),
       h("small", {}, factsOf(picture)),
       h("small.path", {}, picture.path),
@@ -132,7 +146,12 @@ export function groupCard(all, signal, onVerdict) {
         "div.decide",
         {},
         h("label", {}, box, "Extra"),
-        canLeave && button("Not a copy", once(() => part([copy])), { class: "link" }),
+        canLeave &&
+          button(
+            "Not a copy",
+            once(() => part([copy])),
+            { class: "link" },
+          ),
       ),
     );
   }

@@ -31,7 +31,8 @@ function notesOn({ counts, left_out }) {
 }
 
 function nothingFound({ counts, left_out }) {
-  if (state.text && left_out) return notice("Nothing to show yet", "The model is still to look at the pictures.");
+  if (state.text && left_out)
+    return notice("Nothing to show yet", "The model is still to look at the pictures.");
   if (counts?.rejected) return notice("Every picture was rejected", "Widen the tolerances.");
   if (!Object.keys(filters()).length)
     return notice("Nothing to show", "The index holds no other picture yet.");
@@ -48,7 +49,8 @@ export function resultsColumn() {
       label,
       tile: ({ picture }) => tile(picture, own, { canJudge: true }),
       update: showScore,
-      onEnd: () => own === shown.last && shown.more && !element.ariaBusy && load(wanted, shown.more),
+      onEnd: () =>
+        own === shown.last && shown.more && !element.ariaBusy && load(wanted, shown.more),
     });
     return own;
   };
@@ -60,7 +62,15 @@ export function resultsColumn() {
     h("strong", {}, "Weak hits"),
     h("span", {}, "The nearest of the rest, which probably show something else"),
   );
-  const element = h("section.results", {}, summary, grid.element, divider, weakGrid.element, message);
+  const element = h(
+    "section.results",
+    {},
+    summary,
+    grid.element,
+    divider,
+    weakGrid.element,
+    message,
+  );
   let wanted;
   let shown = {};
 
@@ -72,10 +82,14 @@ export function resultsColumn() {
     shown = { subject: search.subject, more, last: rest.length ? weakGrid : grid };
     fill(
       summary,
-      hits.length && h("strong", {}, good.length ? title : `No picture seems to show “${state.text}”`),
+      hits.length &&
+        h("strong", {}, good.length ? title : `No picture seems to show “${state.text}”`),
       notes && h("span", {}, notes),
       unseen && isIndexing() && button("Search again", () => load(wanted, FIRST_HITS), LINK),
-      unseen && !isIndexing() && collection.info.can_add_folders && button("Look at them", fillMeaning, LINK),
+      unseen &&
+        !isIndexing() &&
+        collection.info.can_add_folders &&
+        button("Look at them", fillMeaning, LINK),
     );
     divider.hidden = !rest.length;
     grid.show(good);
@@ -117,7 +131,8 @@ export function resultsColumn() {
   });
 
   function show(search) {
-    if (search.key === wanted?.key) return [grid, weakGrid].forEach((each) => each.show(each.items));
+    if (search.key === wanted?.key)
+      return [grid, weakGrid].forEach((each) => each.show(each.items));
     if (search.subject !== shown.subject) present(search, []);
     // Enough hits to reach the place that the user is at, or has come back to.
     const depth = Math.max(scrollY, history.state?.scrollY ?? 0);
