@@ -205,7 +205,7 @@ class _Look:
             mismatch, parallax = (0.03, 0.03) if framing.is_square else (0, 0)
         elif is_disguised or (framing.is_square and framing.shows_the_same):
             mismatch, parallax = min(0.35, 0.13 / (detail.richness + 0.01)), 0.15
-        elif framing.is_square or framing.is_turned_in_place:
+        elif framing.is_square or framing.is_turned_in_place or framing.is_only_framed:
             mismatch, parallax = 0.18, 0.11
         else:
             mismatch, parallax = 0.1, 0.055

@@ -57,6 +57,11 @@ class Framing:
         return abs(self.pose.tilt) < 0.15 and self.pose.taper < 0.004
 
     @property
+    def is_only_framed(self) -> bool:
+        """Whether a frame is all that sets their outlines apart."""
+        return self.shows_the_same and not self.is_whole
+
+    @property
     def is_turned_in_place(self) -> bool:
         """Whether one was turned about its middle, and neither stretched nor bent."""
         middles = geometry.placed(self.regions, np.array([[0.5, 0.5]]))

@@ -68,9 +68,9 @@ def of_copies(links: Records) -> Records:
     evidence = (
         likeness
         + 0.2 * np.minimum(support / (MOST_MATCHES * share), 1)
-        + np.interp(share, [0.3, 0.45], [0.15, 0])
+        + np.interp(share, [0.3, 0.42], [0.2, 0])
     )
-    is_likely = (evidence > 0.99) | (support >= 4 * SURE_SUPPORT) | _lie_in_place(links, 0)
+    is_likely = (evidence > 0.98) | (support >= 4 * SURE_SUPPORT) | _lie_in_place(links, 0)
     least = np.interp(support, [0, SURE_SUPPORT, 4 * SURE_SUPPORT], [0.72, 0.62, 0.3])
     is_possible = (likeness > least) | _lie_in_place(links)
     kept: Records = links[links["is_nested"] & is_possible & is_likely]

@@ -32,7 +32,9 @@ class Motion(NamedTuple):
 
 def motion(greys: Planes, is_clear: NDArray[np.bool_]) -> Motion:
     """It is measured at half size, where compression and resampling have done less."""
-    first, second = (half - cv2.blur(half, (5, 5)) for half in map(cv2.pyrDown, greys))
+    # Or else the blur would carry a frame or a caption into the clear part.
+    views = greys[0], np.where(is_clear, greys[1], greys[0])
+    first, second = (half - cv2.blur(half, (5, 5)) for half in map(cv2.pyrDown, views))
     is_clear = cv2.erode(is_clear[::2, ::2].astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
     side = max(7, int((is_clear.size / _BLOCKS) ** 0.5))
     sums = np.zeros((*(length // side + 1 for length in is_clear.shape), 10))
