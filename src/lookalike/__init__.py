@@ -18,7 +18,8 @@ _HOMES = {
     "lookalike.descriptors.vectors": ["vector_descriptor"],
     "lookalike.nearest.embedding": ["Embedding"],
     "lookalike.common.options": ["option"],
-    "lookalike.duplicates.groups": ["Copies", "Copy", "Group", "Groups", "Member"],
+    "lookalike.duplicates.groups": ["Copies", "Copy", "Group", "Groups", "Member", "Verdict"],
+    "lookalike.cleaning.outcomes": ["Cleaned", "Restored"],
     "lookalike.errors": [
         "ConflictError",
         "FormatError",
@@ -45,6 +46,8 @@ _HOMES = {
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
 
 if TYPE_CHECKING:
+    from lookalike.cleaning.outcomes import Cleaned as Cleaned
+    from lookalike.cleaning.outcomes import Restored as Restored
     from lookalike.common.options import option as option
     from lookalike.common.progress import Progress as Progress
     from lookalike.descriptors import Description as Description
@@ -58,6 +61,7 @@ if TYPE_CHECKING:
     from lookalike.duplicates.groups import Group as Group
     from lookalike.duplicates.groups import Groups as Groups
     from lookalike.duplicates.groups import Member as Member
+    from lookalike.duplicates.groups import Verdict as Verdict
     from lookalike.duplicates.plan import Plan as Plan
     from lookalike.duplicates.plan import Removal as Removal
     from lookalike.errors import ConflictError as ConflictError
