@@ -18,8 +18,9 @@ SUITES = [
     "ranking",
     "asking",
     "duplicates",
+    "products",
 ]
-LONG_SUITES = ["meaning", "meaning_quality", "duplicates_scale", "million"]
+LONG_SUITES = ["meaning", "meaning_quality", "duplicates_scale", "million", "shop"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument(

@@ -63,7 +63,7 @@ def collection(size):
     with lookalike.Index(folder) as index:
         if (built := len(index)) < size:
             print(f"Building {folder} from {built:,} on.", file=sys.stderr, flush=True)
-            index.add_images(crops(range(built, size)))
+            index.add_images(crops(range(built, size)), thumbnails=False)
     return folder
 
 

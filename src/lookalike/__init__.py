@@ -7,7 +7,8 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that importing the package, and `lookalike --help`, stay quick.
 _HOMES = {
-    "lookalike.indexing.describing": ["describe"],
+    "lookalike.indexing.describing": ["colors", "describe"],
+    "lookalike.descriptors.swatches": ["Swatch"],
     "lookalike.descriptors": [
         "Description",
         "Descriptor",
@@ -31,7 +32,7 @@ _HOMES = {
         "UsageError",
     ],
     "lookalike.evaluation": ["evaluate"],
-    "lookalike.exchange": ["export_descriptions", "import_descriptions"],
+    "lookalike.exchange": ["export_descriptions", "import_descriptions", "load_metadata"],
     "lookalike.images.reading": ["load_image"],
     "lookalike.duplicates.plan": ["Plan", "Removal"],
     "lookalike.index": ["Index"],
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
     from lookalike.descriptors import Metric as Metric
     from lookalike.descriptors import distance as distance
     from lookalike.descriptors import register_descriptor as register_descriptor
+    from lookalike.descriptors.swatches import Swatch as Swatch
     from lookalike.descriptors.vectors import vector_descriptor as vector_descriptor
     from lookalike.duplicates.groups import Copies as Copies
     from lookalike.duplicates.groups import Copy as Copy
@@ -75,9 +77,11 @@ if TYPE_CHECKING:
     from lookalike.evaluation import evaluate as evaluate
     from lookalike.exchange import export_descriptions as export_descriptions
     from lookalike.exchange import import_descriptions as import_descriptions
+    from lookalike.exchange import load_metadata as load_metadata
     from lookalike.images.reading import load_image as load_image
     from lookalike.index import Index as Index
     from lookalike.index.query import Query as Query
+    from lookalike.indexing.describing import colors as colors
     from lookalike.indexing.describing import describe as describe
     from lookalike.indexing.report import Report as Report
     from lookalike.mpeg7 import from_xml as from_xml

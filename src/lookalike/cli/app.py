@@ -16,6 +16,8 @@ from lookalike.cli import (
     evaluate,
     exchange,
     indexing,
+    metadata,
+    neighbors,
     search,
     serve,
 )
@@ -40,6 +42,8 @@ for module in (
     cleaning,
     serve,
     indexing,
+    metadata,
+    neighbors,
     describe,
     evaluate,
     exchange,

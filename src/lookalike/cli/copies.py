@@ -7,7 +7,7 @@ import typer
 
 import lookalike
 from lookalike.cli.indexing import refresh
-from lookalike.cli.options import AsJson, IndexFolder
+from lookalike.cli.options import AsJson, IndexFolder, Where, metadata_of
 from lookalike.cli.output import counted, say, show_json, show_table
 from lookalike.cli.progress import progress_shown
 from lookalike.errors import LookalikeError
@@ -24,19 +24,21 @@ def copies(
             "--in", metavar="FOLDER", help="Index this folder first, and look only there."
         ),
     ] = None,
+    where: Where = None,
     index: IndexFolder = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the pictures that one is a copy of, holds or is a part of."""
     from lookalike.images.reading import read_picture
 
+    conditions = lookalike.Filter(folder=folder, metadata=metadata_of(where))
     query = sys.stdin.buffer.read() if image == "-" else image
     with lookalike.Index(index) as opened, progress_shown() as progress:
         if folder is not None:
             if image not in opened:
                 read_picture(query, 1)  # A mistake should show before a long run of indexing.
             refresh(opened, folder, progress)
-        found = opened.copies_of(query, where=lookalike.Filter(folder=folder))
+        found = opened.copies_of(query, where=conditions)
         if folder is None and not len(opened):
             raise LookalikeError(f"the index {opened.path} is empty: name a folder with --in")
     if as_json:

@@ -10,7 +10,7 @@ import typer
 
 import lookalike
 from lookalike.cli.indexing import refresh
-from lookalike.cli.options import AsJson, IndexFolder
+from lookalike.cli.options import AsJson, IndexFolder, Where, metadata_of
 from lookalike.cli.output import counted, say, show, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import ProgressCallback
@@ -57,6 +57,7 @@ def duplicates(
     ] = "normal",
     keep: Keep = None,
     prefer: Prefer = None,
+    where: Where = None,
     report: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write a page with thumbnails.")
     ] = None,
@@ -81,7 +82,10 @@ def duplicates(
         raise UsageError("--csv goes with neither --json nor --extras: choose one output")
     if extras and report is not None:
         raise UsageError("--report shows groups, and --extras lists files: choose one")
+    if extras and where:
+        raise UsageError("--where narrows the groups, and not the plan that --extras lists")
     strictness_named(strictness)
+    conditions = lookalike.Filter(metadata=metadata_of(where))
     if report is not None:
         REPORT.check(report)
     choices: dict[str, Any] = {"against": against, "keep": keep, "prefer": prefer}
@@ -90,7 +94,9 @@ def duplicates(
         if extras:
             paths = opened.extra_copies(folders, **choices, progress=progress)
         else:
-            groups = opened.duplicates(folders, strictness=strictness, **choices, progress=progress)
+            groups = opened.duplicates(
+                folders, strictness=strictness, where=conditions, **choices, progress=progress
+            )
     if extras:
         _show_extras(paths, as_json)
         return

@@ -1,5 +1,6 @@
 """The commands that change or summarise an index."""
 
+import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,20 +45,34 @@ def index(
         str | None,
         typer.Option(metavar="ADDRESS", help="Let the workers of this Dask scheduler do the work."),
     ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Then go on, and follow each change until Ctrl+C.")
+    ] = False,
     index: IndexFolder = None,
     as_json: AsJson = False,
 ) -> None:
     """Add folders to the index, or bring it up to date with them."""
-    with lookalike.Index(index) as opened, progress_shown() as progress:
-        report = opened.add(
-            *folders or (),
-            descriptors=_wanted(opened, descriptors, meaning or model is not None),
-            model=model,
-            exclude=exclude,
-            workers=workers,
-            cluster=cluster,
-            progress=progress,
-        )
+    with lookalike.Index(index) as opened:
+        with progress_shown() as progress:
+            report = opened.add(
+                *folders or (),
+                descriptors=descriptors_wanted(opened, descriptors, meaning or model is not None),
+                model=model,
+                exclude=exclude,
+                workers=workers,
+                cluster=cluster,
+                progress=progress,
+            )
+        _show_report(report, as_json)
+        if watch:
+            say("Watching for changes. Ctrl+C stops it.")
+            for later in opened.watch(*folders or ()):
+                if later.has_changes or later.skipped != report.skipped:
+                    _show_report(later, as_json)
+                report = later
+
+
+def _show_report(report: Report, as_json: bool) -> None:
     say_problems(report)
     if as_json:
         show_json(report.to_dict())
@@ -67,6 +82,7 @@ def index(
             show(f"Filled in: {counted(report.filled, 'picture')}.")
         if report.other_files:
             show(f"Not pictures: {_by_type(report.other_files)}.")
+    sys.stdout.flush()
 
 
 def info(index: IndexFolder = None, as_json: AsJson = False) -> None:
@@ -125,6 +141,16 @@ def relocate(old: str, new: str, index: IndexFolder = None) -> None:
     show(f"The index now looks for {old} at {new}.")
 
 
+def backup(
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="A new folder.", show_default=False)],
+    index: IndexFolder = None,
+) -> None:
+    """Copy the index, even while it is being served and written to."""
+    with lookalike.Index(index) as opened:
+        opened.backup(folder)
+    show(f"{folder} is now an index like this one. --index opens it.")
+
+
 def refresh(
     opened: lookalike.Index,
     folder: str,
@@ -134,14 +160,16 @@ def refresh(
     fill: bool = False,
 ) -> None:
     """Bring one folder up to date on the way to another job, and say what changed."""
-    wanted = _wanted(opened, None, meaning)
+    wanted = descriptors_wanted(opened, None, meaning)
     report = opened.add(folder, descriptors=wanted, fill=fill, progress=progress)
     say_problems(report)
-    if report.added or report.updated or report.moved or report.removed:
+    if report.has_changes:
         say(summary(report))
 
 
-def _wanted(opened: lookalike.Index, named: list[str] | None, meaning: bool) -> list[str] | None:
+def descriptors_wanted(
+    opened: lookalike.Index, named: list[str] | None, meaning: bool
+) -> list[str] | None:
     """`meaning` comes on top of what the index would store without it."""
     if not meaning:
         return named or None
@@ -183,4 +211,4 @@ def _by_type(counts: Mapping[str, int]) -> str:
     )
 
 
-COMMANDS = {"index": index, "info": info, "forget": forget, "relocate": relocate}
+COMMANDS = {"index": index, "info": info, "forget": forget, "relocate": relocate, "backup": backup}

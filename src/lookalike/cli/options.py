@@ -31,3 +31,17 @@ ModelName = Annotated[
 Workers = Annotated[
     int | None, typer.Option(metavar="N", help="Threads to use. By default, one for each core.")
 ]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=VALUE",
+        help="Only pictures with this metadata: brand=acme, price=10..20, color=navy. Repeatable.",
+    ),
+]
+
+
+def metadata_of(where: list[str] | None) -> dict[str, object] | None:
+    """What `--where` asks of a filter."""
+    from lookalike.search.conditions import parse_where
+
+    return parse_where(where) if where else None

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 
+from lookalike.common.fields import as_json
 from lookalike.common.text import on_one_line, printable
 
 
@@ -21,7 +22,7 @@ def show(line: str = "") -> None:
 
 def show_json(document: object) -> None:
     """Print one JSON document."""
-    print(json.dumps(document, indent=2 if sys.stdout.isatty() else None))
+    print(json.dumps(document, indent=2 if sys.stdout.isatty() else None, default=as_json))
 
 
 def show_paths(paths: Iterable[str], *, null: bool = False) -> None:

@@ -11,7 +11,7 @@ import typer
 
 import lookalike
 from lookalike.cli.indexing import refresh
-from lookalike.cli.options import AsJson, IndexFolder, Meaning
+from lookalike.cli.options import AsJson, IndexFolder, Meaning, Where, metadata_of
 from lookalike.cli.output import counted, say, show, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import Progress, ProgressCallback
@@ -89,6 +89,10 @@ def search(
         str | None,
         _option("--taken-until", "DATE", "Only up to the end of this year, month or day."),
     ] = None,
+    where: Where = None,
+    facets: Annotated[
+        list[str] | None, _option("--facet", "KEY", "Also count the hits by a key's values.")
+    ] = None,
     sheet: Annotated[
         str | None, _option("--sheet", "FILE", "Also draw a contact sheet, such as out.png.")
     ] = None,
@@ -115,7 +119,7 @@ def search(
         raise UsageError("--meaning goes with --in FOLDER, or with `lookalike index`")
     box = region and _numbers("--region", region, "left,top,right,bottom, as in 10,20,300,200", 4)
     size = _numbers("--min-size", min_size or "0", "1024x768, or 800 for both sides", 1, 2)
-    where = lookalike.Filter(
+    conditions = lookalike.Filter(
         folder=folder,
         types=",".join(types or []),
         min_width=size[0],
@@ -123,12 +127,13 @@ def search(
         orientation=orientation,
         taken_from=taken_from,
         taken_until=taken_until,
+        metadata=metadata_of(where),
     )
 
     def ask(opened: Index) -> Hits:
         count = None if every else k
         if sketch is not None:
-            return opened.search_sketch(sketch, count, where=where)
+            return opened.search_sketch(sketch, count, where=conditions)
         from lookalike.search.methods import DEFAULT_METHOD
 
         return opened.search(
@@ -136,7 +141,7 @@ def search(
             count,
             DEFAULT_METHOD if method is None else method,
             region=(box[0], box[1], box[2], box[3]) if box else None,
-            where=where,
+            where=conditions,
         )
 
     with lookalike.Index(index) as opened, progress_shown() as progress:
@@ -152,14 +157,22 @@ def search(
                 f"the index {opened.path} is empty: name a folder with --in,"
                 " or run `lookalike index FOLDER` first"
             )
-    _say_notes(hits, text)
-    if strong:
-        hits[:] = [hit for hit in hits if not hit.is_weak]
+        _say_notes(hits, text)
+        if strong:
+            hits[:] = [hit for hit in hits if not hit.is_weak]
+        for key in facets or ():
+            counts = opened.facets(key, among=hits).items()
+            say(f"{key}: {', '.join(f'{value} {count:,}' for value, count in counts) or 'none'}")
     if sheet is not None:
         hits.save_sheet(sheet, query=image or sketch)
     if as_json:
         fields = ("path", "distance", "similarity", "parts", *["is_weak"] * (text is not None))
-        show_json([{name: getattr(hit, name) for name in fields} for hit in hits])
+        show_json(
+            [
+                {name: getattr(hit, name) for name in fields} | {"metadata": hit.entry.metadata}
+                for hit in hits
+            ]
+        )
     elif table or (sys.stdout.isatty() and not null):
         show_hits(hits)
     else:

@@ -1,8 +1,7 @@
 """The command that serves the web page."""
 
 import sys
-from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -35,11 +34,29 @@ def serve(
         list[str] | None,
         typer.Option(metavar="NAME", help="Also answer to this host name, as behind a proxy."),
     ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="URL", help="Let this site's pages search with $LOOKALIKE_READ_TOKEN."
+        ),
+    ] = None,
+    no_watch: Annotated[
+        bool, typer.Option("--no-watch", help="Do not follow changes in the folders.")
+    ] = False,
     index: IndexFolder = None,
 ) -> None:
     """Browse and search in a web page."""
     with lookalike.Index(index) as opened:
-        show_page(opened, folder, port, no_browser, host, allow_host or ())
+        show_page(
+            opened,
+            folder,
+            port,
+            no_browser,
+            host=host,
+            names=allow_host or (),
+            origins=allow_origin or (),
+            watches=not no_watch,
+        )
 
 
 def show_page(
@@ -47,8 +64,7 @@ def show_page(
     folder: str | None,
     port: int | None,
     no_browser: bool,
-    host: str = "127.0.0.1",
-    names: Sequence[str] = (),
+    **options: Any,
 ) -> None:
     """Print the page's address, and serve it until Ctrl+C."""
     from lookalike.web import server
@@ -58,9 +74,7 @@ def show_page(
         sys.stdout.flush()
         say("The page is at this address, which is also its key. Ctrl+C stops it.")
 
-    server.serve(
-        index, folder, host=host, port=port, names=names, browser=not no_browser, ready=announce
-    )
+    server.serve(index, folder, port=port, browser=not no_browser, ready=announce, **options)
 
 
 COMMANDS = {"serve": serve}

@@ -55,6 +55,8 @@ class Descriptor(Options, ABC):
     """The descriptors that an index stores along with it."""
     is_slow: ClassVar[bool] = False
     """A slow descriptor is filled behind the others, while the index is searched."""
+    sees_opacity: ClassVar[bool] = False
+    """Whether a picture with transparent parts comes with its opacity, as a fourth channel."""
     batch_size: ClassVar[int] = 1
     """How many pictures `extract_many` likes to get. No value may depend on its batch."""
     has_choice_of_model: ClassVar[bool] = False
@@ -131,9 +133,15 @@ class Descriptor(Options, ABC):
         """This descriptor's value from one made with other options, if it can be had."""
         return None
 
-    def describe(self, pixels: Pixels) -> Description:
+    def describe(self, pixels: Pixels, opacity: Pixels | None = None) -> Description:
         """Describe a picture."""
-        return self.wrap(self.checked(self.extract(pixels)))
+        return self.wrap(self.checked(self.extract(self.seen(pixels, opacity))))
+
+    def seen(self, pixels: Pixels, opacity: Pixels | None) -> Pixels:
+        """A picture as `extract` takes it."""
+        if opacity is None or not self.sees_opacity:
+            return pixels
+        return frozen(np.dstack([pixels, opacity]))
 
     def checked(self, data: bytes) -> bytes:
         """What `extract` returned, if it is of the stored form."""

@@ -47,12 +47,15 @@ class Palette(Descriptor):
 
     name: ClassVar[str] = "palette"
     metric_type: ClassVar[type[Metric]] = PaletteMetric
+    sees_opacity: ClassVar[bool] = True
 
     @property
     def dtype(self) -> np.dtype[Any]:
         return _DTYPE
 
     def extract(self, pixels: Pixels) -> bytes:
+        if pixels.shape[2] == 4:  # What is transparent has no colour.
+            pixels = pixels[are_opaque(pixels), None, :3]
         step = math.isqrt((pixels.size // 3 - 1) // _MOST_SAMPLES) + 1
         sample = frozen(pixels[::step])
         means, counts = np.zeros((256, 3), np.uint16), np.zeros(256, np.int32)
@@ -67,6 +70,11 @@ class Palette(Descriptor):
     def from_fields(self, fields: Fields) -> bytes:
         colors = integers(fields, "Colors", 3 * SIZE, 0, 255)
         return bytes(colors + integers(fields, "ShareRoots", SIZE, 0, 255))
+
+
+def are_opaque(pixels: Pixels) -> NDArray[np.bool_]:
+    """Those of four channels that count: the opaque ones, or else the least transparent."""
+    return pixels[..., 3] >= 0.9 * pixels[..., 3].max()
 
 
 @kernel

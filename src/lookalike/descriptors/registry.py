@@ -23,6 +23,7 @@ from lookalike.descriptors.standard.frcfe import FixedColors
 from lookalike.descriptors.standard.gla import LloydColors
 from lookalike.descriptors.standard.htd import HomogeneousTexture
 from lookalike.descriptors.standard.scd import ScalableColor
+from lookalike.descriptors.swatches import Swatches
 from lookalike.errors import UsageError
 
 ENTRY_POINTS = "lookalike.descriptors"
@@ -31,10 +32,10 @@ _STANDARD = (
     *(FixedColors, LloydColors, ColorLayout, EdgeHistogram),
     *(ScalableColor, ColorStructure, HomogeneousTexture),
 )
-_OURS = (*_STANDARD, Look, Palette, Grid, Miniature, Landmarks, Meaning)
+_OURS = (*_STANDARD, Look, Palette, Grid, Miniature, Landmarks, Swatches, Meaning)
 # Methods, and the columns that exports set beside the descriptors.
 _RESERVED = {"default", "combined", "threshold", "mix", "path", "paths", "image", "width"}
-_RESERVED |= {"height", "format", "taken", "not_duplicates", "metadata"}
+_RESERVED |= {"height", "format", "taken", "not_duplicates", "metadata", "metadata_dates"}
 
 STANDARD = tuple(kind.name for kind in _STANDARD)
 """The descriptors that MPEG-7 defines."""

@@ -16,7 +16,7 @@ from lookalike.duplicates.rules import Ranking
 from lookalike.duplicates.surroundings import Surroundings
 from lookalike.errors import LookalikeError, UsageError
 from lookalike.search.collection import Collection
-from lookalike.search.filters import EVERYTHING
+from lookalike.search.filters import EVERYTHING, Filter
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.decisions import Verdicts
 from lookalike.store.entry import Entry
@@ -34,9 +34,16 @@ class Scope(NamedTuple):
     archive: Within | None
     preferred: Within | None = None
     """A copy in this folder goes before the others."""
+    where: Filter = EVERYTHING
 
     @classmethod
-    def of(cls, folders: Folders, against: PathLike | None, prefer: PathLike | None) -> Self:
+    def of(
+        cls,
+        folders: Folders,
+        against: PathLike | None,
+        prefer: PathLike | None,
+        where: Filter = EVERYTHING,
+    ) -> Self:
         """The scope for the user's arguments."""
         given = () if folders is None else listed("folder", folders, (str, os.PathLike))
         named = sorted({each.path: each for each in map(Within.of, given)}.values())
@@ -51,7 +58,7 @@ class Scope(NamedTuple):
             for at, each in enumerate(named)
             if not any(is_within(each.path, other.path) for other in named[:at])
         )
-        return cls(tuple(outermost), archive, preferred)
+        return cls(tuple(outermost), archive, preferred, where)
 
     def is_archived(self, entry: Entry) -> bool:
         """Whether an entry belongs to the archive."""
@@ -77,7 +84,7 @@ class Scope(NamedTuple):
 
     def holds_archive(self) -> bool:
         """Whether the archive lies inside one of the folders."""
-        folders, archive, _ = self
+        folders, archive = self.folders, self.archive
         return archive is not None and (
             not folders or any(is_within(archive.path, each.path) for each in folders)
         )
@@ -98,7 +105,7 @@ class Pictures:
     def __init__(self, snapshot: Snapshot, scope: Scope) -> None:
         self.scope = scope
         self.disk, self.surroundings = Disk(snapshot), Surroundings(snapshot)
-        self.collection = Collection(snapshot, EVERYTHING, [])
+        self.collection = Collection(snapshot, scope.where, [])
         self.verdicts = Verdicts(snapshot)
         counts = {each: self._count_entries(each) for each in scope.folders or [None]}
         checked = np.sum(list(counts.values()), axis=0)
@@ -106,6 +113,8 @@ class Pictures:
         archived -= sum(counts[each] for each in scope.inside_archive())
         if scope.holds_archive():
             checked = np.maximum(checked - archived, 0)
+        passing = np.concatenate([checked[:0], *(part.copies for part in self.collection.parts)])
+        checked, archived = np.minimum(checked, passing), np.minimum(archived, passing)
         if scope.preferred:
             _require_indexed(snapshot, scope.preferred)
         (present,) = np.nonzero(checked + archived)
@@ -170,7 +179,10 @@ class Pictures:
         snapshot = self.collection.snapshot
         if folder is not None:
             _check_reach(snapshot, folder, with_mounts=folder is self.scope.archive)
-        counts = [snapshot.copies(segment, folder) for segment in snapshot.segments]
+        counts = [
+            snapshot.copies(segment, folder and snapshot.are_within(segment, folder))
+            for segment in snapshot.segments
+        ]
         return np.concatenate([np.empty(0, np.int64), *counts])
 
 

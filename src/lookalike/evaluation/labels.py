@@ -6,23 +6,22 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
+from lookalike.common.tables import (
+    DELIMITER,
+    IMAGE_HEADINGS,
+    MISSING_VALUE,
+    delimiter_of,
+    heading_word,
+    trimmed,
+)
 from lookalike.errors import FormatError, UsageError
 from lookalike.evaluation.names import Names
 from lookalike.search.queries.words import tidy_words
 
-# In the order of preference: a comma is the likeliest to be part of a cell.
-_DELIMITERS = "\t;|,"
-_DELIMITER = re.compile(f"[{_DELIMITERS}]")
 _SAMPLE_LINES = 30
-_SAMPLE_WIDTH = 500
 # In the order of preference, and without spaces or punctuation.
-_IMAGE_HEADINGS = (
-    *("image", "imagepath", "path", "filepath", "filename", "file"),
-    *("imagename", "picture", "photo", "images", "imageid", "name"),
-)
 _LABEL_HEADINGS = ("label", "labels", "class", "classname", "category", "group")
 _CAPTION_HEADINGS = ("caption", "captions")
-_MISSING_VALUE = re.compile(r"#?N/?A|NaN|nan|n/a|NULL|null|\\N|[-?]|#[A-Z/0]+[!?]")
 
 
 def is_captions(text: str) -> bool:
@@ -71,17 +70,14 @@ def _read(
     lines = io.StringIO(text).readlines()
     head = lines[:_SAMPLE_LINES]
     start = _start(head, second)
-    delimiter = _delimiter(head if start is None else [head[start]])
+    delimiter = delimiter_of(head if start is None else [head[start]])
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
     line = first_line = 1 + (start or 0)
     headings: list[str] = []
     columns, is_under_way = [0, 1], False
     try:
         for row in reader:
-            # Joining files leaves their marks in the middle.
-            cells = [cell.strip().strip("\ufeff\u200b\x1a") for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
+            cells = trimmed(row)
             is_comment = cells and cells[0].startswith("#") and not pictures.matches(cells[0])
             if start is not None and not headings:
                 headings, columns = cells, _columns(cells, second)
@@ -103,25 +99,15 @@ def _read(
 def _start(lines: Sequence[str], second: Sequence[str]) -> int | None:
     """Which line holds the headings."""
     return next(
-        (n for n, line in enumerate(lines) if _columns(_DELIMITER.split(line), second)), None
+        (n for n, line in enumerate(lines) if _columns(DELIMITER.split(line), second)), None
     )
-
-
-def _delimiter(lines: Sequence[str]) -> str:
-    rows = [line[-_SAMPLE_WIDTH:] for line in lines if _DELIMITER.search(line)]
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_DELIMITERS)
-    try:
-        return sniffer.sniff("".join(rows), _DELIMITERS).delimiter
-    except csv.Error:  # The first row that commas do not fit is then named.
-        return ","
 
 
 def _columns(cells: Sequence[str], second: Sequence[str]) -> list[int]:
     """Where the pictures and the labels are, if these cells are headings."""
-    words = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
+    words = list(map(heading_word, cells))
     chosen = [
-        next((word for word in known if word in words), "") for known in (_IMAGE_HEADINGS, second)
+        next((word for word in known if word in words), "") for known in (IMAGE_HEADINGS, second)
     ]
     return [n for each in chosen for n, word in enumerate(words) if word == each and all(chosen)]
 
@@ -130,13 +116,13 @@ def _name_and_label(cells: list[str], columns: list[int], width: int, mark: str)
     name, label = (cells[column] if column < len(cells) else "" for column in columns)
     if len(cells) > width:
         raise FormatError(f"{len(cells)} cells where {width} belong: quote text with a {mark!r}")
-    if len(cells) == 1 and _DELIMITER.search(cells[0]):
+    if len(cells) == 1 and DELIMITER.search(cells[0]):
         raise FormatError(f"{cells[0]!r:.200} is one cell: part the two by {mark!r}")
     if not name:
         raise FormatError("the row names no picture: fill it in, or remove it")
     if mark in label.partition("\n")[2]:
         raise FormatError("the label runs on into the next row: close its quote")
-    if _MISSING_VALUE.fullmatch(label):
+    if MISSING_VALUE.fullmatch(label):
         raise FormatError(f"{label!r} may be a class or a missing value: rename it, or delete it")
     return name, unicodedata.normalize("NFC", " ".join(label.split()))
 

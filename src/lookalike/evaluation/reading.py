@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lookalike.common.paths import PathLike, real_path
+from lookalike.common.tables import read_text
 from lookalike.errors import FormatError, UsageError
 from lookalike.evaluation.files import blaming
 from lookalike.evaluation.labels import is_captions, read_captions, read_labels
@@ -16,7 +17,6 @@ from lookalike.evaluation.truth import RULES, Truth
 type TruthSource = PathLike | Mapping[str, object]
 """``"folders"``, ``"hundreds"``, the path of a CSV or qrels file, or labels by picture name."""
 
-_MOST_BYTES = 1 << 28
 _NEEDS = {
     "folders": "a folder inside it with two pictures or more",
     "hundreds": "files named by number, such as 100.jpg and 101.jpg",
@@ -43,7 +43,7 @@ class TruthReader:
         self.path = truth_file(source)
         self._source = source
         self._name = "labels" if isinstance(source, Mapping) else os.path.basename(source)
-        self._text = "" if self.path is None else _read_text(self.path)
+        self._text = "" if self.path is None else read_text(self.path)
         self._is_qrels = self.path is not None and is_qrels(self._name, self._text)
         self.has_captions = not self._is_qrels and is_captions(self._text)
 
@@ -89,15 +89,3 @@ class TruthReader:
             return dict(enumerate(map(RULES[self._name], pictures.names)))
         with blaming(self._name):
             return read_labels(self._text, pictures)
-
-
-def _read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise FormatError(f"{path} is over {_MOST_BYTES >> 20} MiB: give a smaller file")
-        text = path.read_text("utf-8-sig", "surrogateescape")
-    except OSError as error:
-        raise FormatError(f"cannot read {path}: {error.strerror}") from error
-    if "\0" in text:
-        raise FormatError(f'{path} is not UTF-8 text: save it as UTF-8, or as "CSV UTF-8"')
-    return text

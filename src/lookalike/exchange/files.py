@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from lookalike.common.fields import Changes
 from lookalike.common.paths import PathLike, reason_for
 from lookalike.descriptors import Description
 from lookalike.errors import FormatError, UsageError
@@ -11,12 +12,11 @@ from lookalike.exchange.jsonl import read_lines
 from lookalike.exchange.verdicts import Share
 from lookalike.images.decode import Facts
 from lookalike.images.formats import extension_of, sniff
-from lookalike.indexing.named import stored_name
+from lookalike.indexing.named import new_name
 from lookalike.mpeg7.reading import is_xml, opened, read_stream
 from lookalike.mpeg7.values import Assumptions, Described
 
 _LINES_EXTENSIONS = ("jsonl", "ndjson")
-_MOST_NAME_BYTES = 1 << 14
 
 
 class Arrival(NamedTuple):
@@ -26,6 +26,7 @@ class Arrival(NamedTuple):
     values: list[Description]
     facts: Facts
     verdicts: list[Share]
+    metadata: Changes
     origin: str
     """Its file and line."""
 
@@ -58,25 +59,23 @@ def _files_below(folder: str) -> Iterator[str]:
 def _named(path: PathLike, assumptions: Assumptions) -> Iterator[Arrival]:
     """A picture without a name takes its file's path, so that no two files share one."""
     number = 0
-    for number, (picture, facts, verdicts) in enumerate(_pictures(path, assumptions), 1):
+    for number, (picture, facts, verdicts, fields) in enumerate(_pictures(path, assumptions), 1):
         origin = f"{os.fspath(path)}, line {picture.line}"
         name = picture.name
         if name is None:
             name = os.path.abspath(os.path.expanduser(path)) + f"#{number}" * (number > 1)
         try:
-            encoded = stored_name(name)
+            encoded = new_name(name)
         except UsageError as error:
             raise FormatError(f"{origin}: {error}") from None
-        if b"\0" in encoded or len(encoded) > _MOST_NAME_BYTES:
-            raise FormatError(f"{origin}: the name {name!r:.60} holds a NUL or is over 16 KiB")
-        yield Arrival(encoded, picture.values, facts, verdicts, origin)
+        yield Arrival(encoded, picture.values, facts, verdicts, fields, origin)
     if not number:
         raise FormatError(f"{os.fspath(path)} is empty: give a file of descriptions")
 
 
 def _pictures(
     path: PathLike, assumptions: Assumptions
-) -> Iterator[tuple[Described, Facts, list[Share]]]:
+) -> Iterator[tuple[Described, Facts, list[Share], Changes]]:
     with opened(path) as file:
         title, head = os.fspath(path), file.peek()
         if sniff(head):
@@ -84,6 +83,8 @@ def _pictures(
         if head.startswith(b"PK"):
             raise FormatError(f"{title} is an archive: import reads XML and JSON Lines")
         if is_xml(head) or (extension_of(title) == "xml" and not head.startswith(b"{")):
-            yield from ((picture, Facts(), []) for picture in read_stream(file, title, assumptions))
+            yield from (
+                (picture, Facts(), [], {}) for picture in read_stream(file, title, assumptions)
+            )
         else:
             yield from read_lines(file, title, assumptions)

@@ -20,7 +20,8 @@ from lookalike.index import Index
 from lookalike.indexing.named import put_named
 from lookalike.indexing.report import Report, Skipped
 from lookalike.mpeg7.values import MOST_VALUES, Assumptions, with_plain_forms
-from lookalike.store.catalogue import NO_LOADER, Versioned
+from lookalike.store import metadata
+from lookalike.store.catalogue import NO_FOLDER, NO_LOADER, Versioned
 from lookalike.store.decisions import hand_on_verdicts
 from lookalike.store.editor import Editor, PictureRow
 
@@ -98,6 +99,13 @@ def _store(
                     hand_on_verdicts(editor, old.content_hash, row.content_hash)
     if named:
         put_named(editor, named, NO_LOADER, report)
+    changes = [
+        (number, each.metadata)
+        for each in batch
+        if each.metadata
+        and (number := editor.entry_id(NO_FOLDER, each.name) or editor.entry_id_at(each.name))
+    ]
+    metadata.merge(editor.connection, changes)
 
 
 def _is_indexed_file(editor: Editor, name: bytes) -> bool:

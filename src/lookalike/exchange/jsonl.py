@@ -3,11 +3,12 @@
 import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
+from datetime import date, datetime
 from typing import IO, Any, BinaryIO
 
+from lookalike.common.fields import Changes, as_json, checked, iso_date
 from lookalike.descriptors import REGISTRY, Description
-from lookalike.errors import FormatError
+from lookalike.errors import FormatError, UsageError
 from lookalike.exchange.batches import Batch
 from lookalike.exchange.verdicts import Share, parse_shares
 from lookalike.images.decode import Facts
@@ -22,7 +23,7 @@ from lookalike.mpeg7.values import (
 
 _MOST_LINE_BYTES = 1 << 22
 _FACTS = ["path", "width", "height", "format", "taken"]
-_VERDICTS = "not_duplicates"
+_VERDICTS, _METADATA, _DATES = "not_duplicates", "metadata", "metadata_dates"
 _TELLING_FIELDS = {
     "Value": "gla",
     "YDCCoeff": "cld",
@@ -56,6 +57,10 @@ def write_lines(
             }
             for kind, record in records:
                 line[kind.key] = kind.to_fields(record) | beyond_the_standard(kind, record)
+            if entry.metadata:
+                line[_METADATA] = {key: as_json(value) for key, value in entry.metadata.items()}
+            if dates := [key for key, value in entry.metadata.items() if isinstance(value, date)]:
+                line[_DATES] = dates
             if entry.content_hash in verdicts:
                 line[_VERDICTS] = verdicts[entry.content_hash]
             file.write(f"{_encode(line)}\n".encode())
@@ -69,7 +74,7 @@ def is_our_line(text: bytes) -> bool:
         return False
     if not isinstance(line, dict) or _encode(line).encode() != text:
         return False
-    keys = [key for key in line if key != _VERDICTS]
+    keys = [key for key in line if key not in (_VERDICTS, _METADATA, _DATES)]
     facts, descriptors = keys[: len(_FACTS)], keys[len(_FACTS) :]
     return (
         facts == _FACTS
@@ -82,7 +87,7 @@ def is_our_line(text: bytes) -> bool:
 
 def read_lines(
     file: BinaryIO, title: str, assumptions: Assumptions
-) -> Iterator[tuple[Described, Facts, list[Share]]]:
+) -> Iterator[tuple[Described, Facts, list[Share], Changes]]:
     """Each line's picture. `title` is what messages call the file."""
     for number in itertools.count(1):
         if not (text := file.readline(_MOST_LINE_BYTES + 1)):
@@ -90,15 +95,26 @@ def read_lines(
         if text.isspace():
             continue
         try:
-            line = _parsed(text)
+            line = parsed_line(text)
             described = Described(_name(line), _values(line, assumptions), number)
-            picture = described, _facts(line), parse_shares(line.get(_VERDICTS))
-        except FormatError as error:
+            picture = described, _facts(line), parse_shares(line.get(_VERDICTS)), metadata_in(line)
+        except (FormatError, UsageError) as error:
             raise FormatError(f"{title}, line {number}: {error}") from None
         yield picture
 
 
-def _parsed(text: bytes) -> dict[str, Any]:
+def metadata_in(line: dict[str, Any]) -> Changes:
+    """What a line has under ``metadata``. JSON has no dates, so it lists the keys that are."""
+    fields, dates = line.get(_METADATA), line.get(_DATES)
+    changes = checked(fields) if isinstance(fields, dict) else {}
+    for key in dates if isinstance(dates, list) else ():
+        if isinstance(text := changes.get(str(key)), str):
+            changes[key] = iso_date(text) or text
+    return changes
+
+
+def parsed_line(text: bytes) -> dict[str, Any]:
+    """The object on one line."""
     if len(text) > _MOST_LINE_BYTES:
         raise FormatError("it is longer than 4 MiB: write one picture a line")
     try:
@@ -123,7 +139,7 @@ def _name(line: dict[str, Any]) -> str | None:
 def _values(line: dict[str, Any], assumptions: Assumptions) -> list[Description]:
     values = [assumptions.value(name, line) for f, name in _TELLING_FIELDS.items() if f in line]
     for key, fields in line.items():
-        if isinstance(fields, dict):
+        if isinstance(fields, dict) and key != _METADATA:
             try:
                 values.append(own_value(key, fields))
             except FormatError as error:

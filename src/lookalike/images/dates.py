@@ -1,9 +1,10 @@
 """When a picture was taken. The dates on which a file was changed or saved never count."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from PIL import ExifTags, Image
@@ -24,6 +25,7 @@ _BEST_FIRST = (
 _INFO_WITH_DATES = {*_BEST_FIRST, "xmp", "XML:com.adobe.xmp", "Raw profile type xmp", "photoshop"}
 _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "dc": "http://purl.org/dc/elements/1.1/",
     "exif": "http://ns.adobe.com/exif/1.0/",
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
@@ -86,28 +88,40 @@ def _in_exif(image: Image.Image) -> _Stamps:
 
 
 def _in_xmp(info: Mapping[Any, Any]) -> _Stamps:
-    if (packet := _xmp_packet(info)) and b"Date" in packet:
-        from lxml import etree
-
-        root = etree.fromstring(packet, etree.XMLParser(recover=True, resolve_entities=False))
+    if (packet := xmp_packet(info)) and b"Date" in packet:
+        search = xmp_search(packet)
         for name in _BEST_FIRST:
             if ":" in name:  # Deeper down lie the dates of the pictures that this was made from.
-                path = f"string(//rdf:RDF/*/@{name} | //rdf:RDF/*/{name})"
-                yield name, root.xpath(path, namespaces=_NAMESPACES)
+                yield name, search(f"string(//rdf:RDF/*/@{name} | //rdf:RDF/*/{name})")
 
 
-def _xmp_packet(info: Mapping[Any, Any]) -> bytes | None:
+def xmp_search(packet: bytes) -> Callable[[str], Any]:
+    """Answers XPath about an XMP packet."""
+    from lxml import etree
+
+    root = etree.fromstring(packet, etree.XMLParser(recover=True, resolve_entities=False))
+    return partial(root.xpath, namespaces=_NAMESPACES, smart_strings=False)
+
+
+def xmp_packet(info: Mapping[Any, Any]) -> bytes | None:
+    """The XMP in an image's `info`."""
     if profile := info.get("Raw profile type xmp"):  # ImageMagick's: a name, a length, then hex.
         return bytes.fromhex(profile.split(maxsplit=2)[2])
     packet = info.get("xmp") or info.get("XML:com.adobe.xmp")
     return packet.encode() if isinstance(packet, str) else packet
 
 
-def _in_iptc(image: Image.Image) -> _Stamps:
-    if _IPTC_RESOURCE in image.info.get("photoshop", ()):
-        from PIL import IptcImagePlugin
+def iptc_record(image: Image.Image) -> Any:
+    """An image's IPTC fields, by record and number."""
+    if _IPTC_RESOURCE not in image.info.get("photoshop", ()):
+        return {}
+    from PIL import IptcImagePlugin
 
-        record: Any = IptcImagePlugin.getiptcinfo(image)  # type: ignore[arg-type]
+    return IptcImagePlugin.getiptcinfo(image)  # type: ignore[arg-type]
+
+
+def _in_iptc(image: Image.Image) -> _Stamps:
+    if record := iptc_record(image):
         yield "photoshop:DateCreated", record[_IPTC_DAY] + b" " + (record.get(_IPTC_TIME) or b"")
 
 

@@ -4,7 +4,7 @@ import contextlib
 import errno
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import BinaryIO
 
@@ -13,6 +13,7 @@ import simplejpeg
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from lookalike.common.fields import Metadata
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.color import embedded_profile, flattened, to_eight_bits, to_srgb
 from lookalike.images.dates import date_taken
@@ -20,6 +21,7 @@ from lookalike.images.formats import HEAD_BYTES, RAW, Format, load_plugin, sniff
 from lookalike.images.jpeg import with_end_marker
 from lookalike.images.limits import BYTES_A_PIXEL, DECODING, MAX_PIXELS, check_size
 from lookalike.images.opening import open_image
+from lookalike.images.tags import tags_of
 
 LOADER_VERSION = 2
 """Raised whenever the same file would give other pixels, so that indexes recompute."""
@@ -54,6 +56,7 @@ class Facts:
     height: int = 0
     format: str = ""
     taken: datetime | None = None
+    metadata: Metadata = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +65,8 @@ class Picture:
 
     pixels: NDArray[np.uint8]
     facts: Facts
+    opacity: NDArray[np.uint8] | None = None
+    """(rows, columns), if transparent parts have been laid over white or black."""
 
 
 def identify(stream: BinaryIO) -> Format:
@@ -143,7 +148,8 @@ def _decode_raw(stream: BinaryIO, bound: int | None) -> Picture:
     from lookalike.images.raw import open_raw
 
     with open_raw(stream, bound) as shot:
-        return Picture(from_pillow(shot.image, bound).pixels, Facts(*shot.size, "raw", shot.taken))
+        facts = Facts(*shot.size, "raw", shot.taken, shot.metadata)
+        return Picture(from_pillow(shot.image, bound).pixels, facts)
 
 
 def _decode_jpeg(stream: BinaryIO, bound: int | None) -> Picture:
@@ -169,7 +175,7 @@ def _decode_jpeg(stream: BinaryIO, bound: int | None) -> Picture:
             return _finish(header, header, full_size, bound, "jpeg")
         is_ready = fitted(full_size, bound) == header.size and not header.info.get("icc_profile")
         if is_ready and _orientation(header) not in _TURNS:
-            return Picture(pixels, Facts(*full_size, "jpeg", date_taken(header)))
+            return Picture(pixels, Facts(*full_size, "jpeg", date_taken(header), tags_of(header)))
         return _finish(Image.fromarray(pixels), header, full_size, bound, "jpeg")
 
 
@@ -184,16 +190,24 @@ def _finish(
     """Turn, shrink and convert `image` as the metadata of `header` asks."""
     orientation, taken = _orientation(header), date_taken(header)
     profile = embedded_profile(header)
-    image = to_eight_bits(image)
+    image, opacity = to_eight_bits(image), None
     if image.mode in ("LA", "RGBA", "LAB"):  # Before shrinking, which would mix hidden pixels in.
         image, profile = to_srgb(image, profile), None
-        image = flattened(image) if image.mode == "RGBA" and not keep_alpha else image
-    if orientation in _TURNS:
-        image = image.transpose(_TURNS[orientation])
-        full_size = (full_size[1], full_size[0]) if orientation >= 5 else full_size
-    if (size := fitted(full_size, bound)) != image.size:
-        image = image.resize(size, Image.Resampling.HAMMING, reducing_gap=2.0)
-    return Picture(np.asarray(to_srgb(image, profile)), Facts(*full_size, format_name, taken))
+        if image.mode == "RGBA" and not keep_alpha:
+            image, opacity = flattened(image), image.getchannel("A")
+    full_size = (full_size[1], full_size[0]) if 5 <= orientation <= 8 else full_size
+
+    def placed(layer: Image.Image) -> Image.Image:
+        layer = layer.transpose(_TURNS[orientation]) if orientation in _TURNS else layer
+        if (size := fitted(full_size, bound)) != layer.size:
+            return layer.resize(size, Image.Resampling.HAMMING, reducing_gap=2.0)
+        return layer
+
+    return Picture(
+        np.asarray(to_srgb(placed(image), profile)),
+        Facts(*full_size, format_name, taken, tags_of(header)),
+        np.asarray(placed(opacity)) if opacity and opacity.getextrema()[0] != 255 else None,
+    )
 
 
 def _orientation(image: Image.Image) -> int:

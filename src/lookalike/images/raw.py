@@ -9,9 +9,11 @@ from typing import BinaryIO, NamedTuple
 import rawpy
 from PIL import ExifTags, Image, JpegImagePlugin
 
+from lookalike.common.fields import Metadata
 from lookalike.errors import ImageError
 from lookalike.images.dates import date_in_info, date_taken, parse_date
 from lookalike.images.limits import check_size, room_for
+from lookalike.images.tags import tags_of
 from lookalike.images.tiff import dates_in, is_dng
 
 _LEAST_PREVIEW_SIDE = 384
@@ -25,6 +27,7 @@ class Shot(NamedTuple):
     image: Image.Image
     size: tuple[int, int]
     taken: datetime | None
+    metadata: Metadata
 
 
 @contextmanager
@@ -37,12 +40,13 @@ def open_raw(stream: BinaryIO, bound: int | None) -> Iterator[Shot]:
             check_size(*size)
             thumbnail = _thumbnail(raw)
             taken = _date_taken(stream, thumbnail)
+            tags = tags_of(thumbnail) if thumbnail else {}
             preview = _as_preview(thumbnail, bound, min(_LEAST_PREVIEW_SIDE, max(size)))
             with room_for(preview.size) if preview else room_for(size, _DEVELOPING_BYTES_A_PIXEL):
                 image = preview or _developed(raw, bound is not None and max(size) >= 2 * bound)
                 # A preview may or may not repeat the camera's orientation. Neither is turned yet.
                 image.getexif()[ExifTags.Base.Orientation] = _ORIENTATION_OF_FLIP[flip & 7]
-                yield Shot(image, (size[1], size[0]) if flip & 4 else size, taken)
+                yield Shot(image, (size[1], size[0]) if flip & 4 else size, taken, tags)
     except rawpy.LibRawError as error:
         raise ImageError("a damaged RAW file, or one from a camera that is not known") from error
 

@@ -61,6 +61,7 @@ def read_hashed(source: ImageSource, bound: int) -> tuple[Picture, bytes]:
         picture = read_picture(source, bound)
         digest = xxhash.xxh3_128(f"{picture.facts.width}x{picture.facts.height}".encode())
         digest.update(picture.pixels.data)
+        digest.update(b"" if picture.opacity is None else picture.opacity.data)
         return picture, digest.digest()
     with open_source(source) as stream:
         return decode(stream, bound), content_hash(stream)

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from lookalike.common.arrays import frozen
-from lookalike.common.options import listed
+from lookalike.common.options import listed, of_type
 from lookalike.common.paths import PathLike, check_path, real_path
 from lookalike.descriptors import REGISTRY, Description, stored_descriptor
 from lookalike.descriptors.base import Pixels
@@ -16,6 +16,7 @@ from lookalike.errors import ConflictError, UsageError
 from lookalike.images.decode import LOADER_VERSION, SIZE_FOR_SLOW, Facts
 from lookalike.images.reading import ImageSource, drained, read_hashed, read_picture
 from lookalike.mpeg7.reading import from_xml, is_xml
+from lookalike.search.filters import EVERYTHING, Filter
 from lookalike.search.queries.example import Example
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
 from lookalike.store.entry import Entry
@@ -51,6 +52,11 @@ def example_of(catalogue: Catalogue, query: Likeness, region: Region | None = No
     if is_xml(given):
         return _of_values(from_xml(given), region)
     return _of_picture(catalogue, given, region)
+
+
+def filter_of(where: Filter | None) -> Filter:
+    """The argument `where`."""
+    return EVERYTHING if where is None else of_type("where", where, Filter, "a lookalike.Filter")
 
 
 def pictures_in(name: str, given: Likeness | Iterable[Likeness]) -> list[Likeness]:
@@ -127,15 +133,17 @@ def _of_picture(catalogue: Catalogue, source: ImageSource, region: Region | None
     picture, digest = read_hashed(source, bound)
     file = os.path.realpath(source) if isinstance(source, str) else None
     if region is None:
-        pixels, values = picture.pixels, _slow_values(catalogue, digest)
+        values = _slow_values(catalogue, digest)
     else:
         source = _cut(source, picture.facts, region)
-        pixels, values = read_picture(source, bound).pixels, []
+        picture, values = read_picture(source, bound), []
 
-    def for_slow() -> Pixels:
-        return frozen(read_picture(source, max(bound, SIZE_FOR_SLOW)).pixels)
+    def for_slow() -> tuple[Pixels, Pixels | None]:
+        larger = read_picture(source, max(bound, SIZE_FOR_SLOW))
+        return frozen(larger.pixels), larger.opacity
 
-    return Example(frozen(pixels), values, digest, None, file, region is None, for_slow)
+    pixels, is_whole = frozen(picture.pixels), region is None
+    return Example(pixels, values, digest, None, file, is_whole, for_slow, picture.opacity)
 
 
 def _slow_values(catalogue: Catalogue, content_hash: bytes) -> list[Description]:

@@ -1,26 +1,31 @@
 """A collection's public calls. Each checks its arguments, and hands the work down."""
 
+import contextlib
 import os
 import shutil
+import threading
 from collections.abc import Iterable, Iterator
 from functools import partial
+from pathlib import Path
 
 from lookalike.cleaning.outcomes import Restored
 from lookalike.common.options import listed, of_type, texts, whole_number
-from lookalike.common.paths import PathLike, check_path, real_folder, spellings
+from lookalike.common.paths import PathLike, check_path, real_folder, real_path, spellings
 from lookalike.common.progress import Progress, ProgressCallback, callback
 from lookalike.common.threads import map_batches, worker_count
 from lookalike.descriptors import Description
 from lookalike.duplicates.groups import Copies
-from lookalike.errors import ConflictError, UsageError
+from lookalike.errors import ConflictError, MissingDescriptorError, UsageError
 from lookalike.images.reading import ImageSource
 from lookalike.index.analysis import Analysis, analyse
+from lookalike.index.cataloguing import Cataloguing
 from lookalike.index.door import (
     EntryKey,
     Likeness,
     Region,
     entry_of,
     example_of,
+    filter_of,
     stored_values,
 )
 from lookalike.index.info import Info, summarise
@@ -28,12 +33,12 @@ from lookalike.index.query import Query, parts_of
 from lookalike.index.reviewing import Reviewing
 from lookalike.indexing import forgetting
 from lookalike.indexing.folders import index_folders
-from lookalike.indexing.named import index_images, stored_name
+from lookalike.indexing.named import Named, index_images, stored_name
 from lookalike.indexing.recipe import descriptor_keys
 from lookalike.indexing.report import Report
 from lookalike.search import engine
 from lookalike.search.collection import Collection
-from lookalike.search.filters import EVERYTHING, Filter
+from lookalike.search.filters import Filter
 from lookalike.search.hits import Hits
 from lookalike.search.joint import Parts, search_by_parts
 from lookalike.search.methods import (
@@ -52,7 +57,7 @@ from lookalike.store.within import Within
 _LONG_RUN = 20_000
 
 
-class Index(Reviewing):
+class Index(Cataloguing, Reviewing):
     """A searchable collection of pictures, kept in a folder that is made on the first write.
 
     Any number of threads and processes can search, decide and add pictures while one of them
@@ -132,16 +137,18 @@ class Index(Reviewing):
 
     def add_images(
         self,
-        pairs: Iterable[tuple[str, ImageSource]],
+        pairs: Iterable[Named],
         *,
         descriptors: str | Iterable[str] | None = None,
         model: PathLike | None = None,
         workers: int | None = None,
+        thumbnails: bool = True,
         progress: ProgressCallback | None = None,
     ) -> Report:
-        """Add (name, picture) pairs for pictures that are not files. A known name is replaced.
+        """Add (name, picture) or (name, picture, metadata) for pictures that are not files.
 
-        The pairs are drawn a few at a time. The pictures are not kept, so they can gain no
+        A known name takes the new picture, and the new metadata if there is any. The items are
+        drawn a few at a time. Only `thumbnails` are kept of the pictures, so they can gain no
         descriptor later. The other arguments are those of `add`.
         """
         progress = callback(progress)
@@ -151,6 +158,7 @@ class Index(Reviewing):
             descriptors=descriptor_keys(descriptors),
             model=_model(model),
             workers=worker_count(workers),
+            keeps_thumbnails=of_type("thumbnails", thumbnails, bool, "True or False"),
             progress=progress,
         )
         self._prepare(report, progress)
@@ -165,19 +173,38 @@ class Index(Reviewing):
             with self.snapshot() as snapshot:
                 engine.prepare(snapshot, parse_method(DEFAULT_METHOD).fitted(snapshot), progress)
 
-    def remove(self, *names_or_paths: PathLike) -> int:
+    def watch(
+        self,
+        *folders: PathLike,
+        stop: threading.Event | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> Iterator[Report]:
+        """Refresh added folders now and after each change, until `stop` is set. By default, all."""
+        from lookalike.indexing.watching import changed_folders
+
+        named = [os.fsdecode(real_folder(folder)) for folder in folders]
+        if not (named or self.folders()):
+            raise UsageError("there is no folder to watch: name one")
+        watched = named.copy if named else self.folders
+        for due in changed_folders(watched, str(self.path), stop or threading.Event()):
+            yield self.add(*due, progress=progress)
+
+    def remove(self, *names_or_paths: PathLike | Entry) -> int:
         """Forget named pictures, files or whole folders, and return how many pictures went.
 
         If one of them is not in the index, nothing is forgotten.
         """
-        targets = [(stored_name(name), spellings(name)) for name in names_or_paths]
-        count = forgetting.forget(self._database, targets)
+        count, are_named = forgetting.forget(self._database, list(map(_target, names_or_paths)))
         # What was derived from the forgotten pictures goes too.
-        for derived in (THUMBNAILS, COMPARISONS):
+        for derived in () if are_named else (THUMBNAILS, COMPARISONS):
             shutil.rmtree(self.path / derived, ignore_errors=True)
         with self.snapshot() as snapshot:
             self._segments.current(snapshot.connection)
         return count
+
+    def backup(self, folder: PathLike) -> None:
+        """Write the index as it is now into a new folder, while others search and write."""
+        self._database.back_up(Path(os.fsdecode(real_path(folder, "folder"))))
 
     def relocate(self, old: PathLike, new: PathLike) -> None:
         """Point an added folder at its new place. Nothing is described again."""
@@ -209,7 +236,7 @@ class Index(Reviewing):
             region: Search by this box of the query: left, top, right, bottom, in pixels.
             where: Conditions that hits have to meet.
         """
-        count, parsed, where = _count(k), parse_method(method), _filter(where)
+        count, parsed, where = _count(k), parse_method(method), filter_of(where)
         with self.snapshot() as snapshot:
             parts = parts_of(snapshot, query, like, unlike, region)
             return engine.answer(snapshot, where, parts, parsed, count)
@@ -231,6 +258,37 @@ class Index(Reviewing):
             results.append(hits)
             progress(Progress("Searching", len(results), len(asked)))
         return results
+
+    def neighbors(
+        self,
+        k: int = 10,
+        method: str = DEFAULT_METHOD,
+        *,
+        where: Filter | None = None,
+        workers: int | None = None,
+    ) -> Iterator[tuple[Entry, Hits | None]]:
+        """Each picture that meets the conditions, with its nearest others among those.
+
+        None stands for the hits of one that lacks what the method needs, or has just been removed.
+        """
+        _count(k), parse_method(method), filter_of(where)
+
+        def search(entry: Entry) -> Hits | None:
+            with contextlib.suppress(MissingDescriptorError):
+                try:
+                    return self.search(entry, k, method, where=where)
+                except UsageError:
+                    if entry.id in self:
+                        raise
+            return None
+
+        def entries() -> Iterator[Entry]:
+            after = 0
+            while page := self.browse(4096, after=after, where=where):
+                yield from page
+                after = page[-1].id
+
+        return map_batches(search, entries(), worker_count(workers))
 
     def search_text(self, text: str, k: int | None = 20, *, where: Filter | None = None) -> Hits:
         """The pictures that show what some words say, in any language.
@@ -263,7 +321,7 @@ class Index(Reviewing):
 
     def _search_by(self, probe: Probe, k: int | None, where: Filter | None) -> Hits:
         with self.snapshot() as snapshot:
-            return search_by_parts(snapshot, _filter(where), Parts(colors=probe), None, _count(k))
+            return search_by_parts(snapshot, filter_of(where), Parts(colors=probe), None, _count(k))
 
     def copies_of(self, picture: Likeness, *, where: Filter | None = None) -> Copies:
         """The indexed pictures that one is a copy of, holds or is a part of, the closest first.
@@ -277,7 +335,7 @@ class Index(Reviewing):
 
         with self.snapshot() as snapshot:
             query = query_of(snapshot, picture)
-            return find_copies(Collection(snapshot, _filter(where), []), query)
+            return find_copies(Collection(snapshot, filter_of(where), []), query)
 
     def restore(self, *, fill: bool = True, progress: ProgressCallback | None = None) -> Restored:
         """Put the files of the last clean-up back, and index them. Again, it undoes the one before.
@@ -305,18 +363,18 @@ class Index(Reviewing):
         limit, after = whole_number("limit", limit), whole_number("after", after, least=0)
         with self.snapshot() as snapshot:
             return snapshot.entries(
-                Collection(snapshot, _filter(where), []).entry_ids(after, limit)
+                Collection(snapshot, filter_of(where), []).entry_ids(after, limit)
             )
+
+    def folders(self) -> list[str]:
+        """The folders that were added."""
+        with self.snapshot() as snapshot:
+            return [os.fsdecode(root.path) for root in snapshot.roots()]
 
     def count(self, folder: PathLike) -> int:
         """The number of pictures at or below a folder."""
         with self.snapshot() as snapshot:
             return snapshot.count_within(Within.of(folder))
-
-    def entry(self, key: int | PathLike) -> Entry:
-        """The entry with an id, a name or a path."""
-        with self.snapshot() as snapshot:
-            return entry_of(snapshot, key)
 
     def descriptions(self, entry: EntryKey) -> dict[str, Description]:
         """An entry's stored values, by descriptor key."""
@@ -345,8 +403,11 @@ class Index(Reviewing):
             return summarise(snapshot, self.path)
 
 
-def _filter(where: Filter | None) -> Filter:
-    return EVERYTHING if where is None else of_type("where", where, Filter, "a lookalike.Filter")
+def _target(key: PathLike | Entry) -> forgetting.Target:
+    """An entry without a file stands for its name alone, whatever lies at such a path."""
+    if isinstance(key, Entry):
+        return (b"", [os.fsencode(key.path)]) if key.is_file else (stored_name(key.path), [])
+    return stored_name(key), spellings(key)
 
 
 def _model(model: PathLike | None) -> str | None:

@@ -52,6 +52,6 @@ class Opened:
         """One transaction. For this package's own use."""
         with self._database.writing() as connection:
             yield Editor(connection)
-            has_released = Editor(connection).has_released()
-        if has_released:
+            is_sweep_due = Editor(connection).is_sweep_due()
+        if is_sweep_due:
             forgetting.sweep(self._database)

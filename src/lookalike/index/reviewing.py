@@ -11,8 +11,9 @@ from lookalike.duplicates.plan import Plan
 from lookalike.duplicates.rules import DEFAULT_KEEP, ranking_named
 from lookalike.duplicates.scope import Folders, Scope
 from lookalike.errors import ConflictError, UsageError
-from lookalike.index.door import EntryKey, entries_of, entry_of
+from lookalike.index.door import EntryKey, entries_of, entry_of, filter_of
 from lookalike.index.opened import Opened
+from lookalike.search.filters import Filter
 from lookalike.store import decisions, removals
 from lookalike.store.database import COMPARISONS
 from lookalike.store.entry import Entry
@@ -41,6 +42,7 @@ class Reviewing(Opened):
         strictness: str = "normal",
         keep: str | None = None,
         prefer: PathLike | None = None,
+        where: Filter | None = None,
         progress: ProgressCallback | None = None,
     ) -> Groups:
         """The groups of copies among the indexed pictures, each with its best copy first.
@@ -53,11 +55,13 @@ class Reviewing(Opened):
             keep: Which copy is the best: ``original``, ``sharpest``, ``resolution``,
                 ``largest``, ``smallest``, ``oldest`` or ``newest``. By default, `Index.keep`.
             prefer: A copy in this folder is the best, whatever the rule says.
+            where: Only pictures that meet these conditions.
             progress: Called with a `Progress` now and then.
         """
         from lookalike.duplicates.finding import find_groups
 
-        scope, rule = Scope.of(folder, against, prefer), self.keep if keep is None else keep
+        scope = Scope.of(folder, against, prefer, filter_of(where))
+        rule = self.keep if keep is None else keep
         with self.snapshot() as snapshot:
             memories = self.path / COMPARISONS
             return find_groups(snapshot, scope, strictness, rule, memories, callback(progress))

@@ -1,9 +1,11 @@
-"""Describe one picture, at full size."""
+"""Describe one picture that need not be in an index."""
 
 from typing import Any
 
 from lookalike.common.arrays import frozen
 from lookalike.descriptors import Description, parse_descriptor
+from lookalike.descriptors.swatches import Swatch, Swatches, swatches_of
+from lookalike.images.decode import WORKING_SIZE
 from lookalike.images.reading import ImageSource, read_picture
 
 
@@ -20,4 +22,15 @@ def describe(image: ImageSource, descriptor: str, **options: Any) -> Description
         >>> describe(np.zeros((8, 8, 3), np.uint8), "frcfe").to_dict()["Value"]
         [{'Percentage': 31, 'Index': [0, 0, 0]}]
     """
-    return parse_descriptor(descriptor, **options).describe(frozen(read_picture(image).pixels))
+    parsed, picture = parse_descriptor(descriptor, **options), read_picture(image)
+    return parsed.describe(frozen(picture.pixels), picture.opacity)
+
+
+def colors(image: ImageSource, *, with_backdrop: bool = False) -> list[Swatch]:
+    """A picture's colours with their everyday names and shares, the largest first.
+
+    Transparent pixels are no colour. A plain backdrop is set aside, unless `with_backdrop`.
+    """
+    picture = read_picture(image, WORKING_SIZE)
+    value = Swatches().describe(frozen(picture.pixels), picture.opacity)
+    return swatches_of(value.records[0], with_backdrop=with_backdrop)

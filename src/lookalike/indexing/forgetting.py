@@ -25,14 +25,13 @@ def find(catalogue: Catalogue, targets: list[Target]) -> tuple[list[int], list[i
         entries += [entry] if entry else []
         folders += below
         if not entry and not below:
-            raise UsageError(
-                f"{os.fsdecode(name)} is not in the index: `lookalike info` lists its folders"
-            )
+            shown = os.fsdecode(name or paths[0])
+            raise UsageError(f"{shown} is not in the index: `lookalike info` lists its folders")
     return entries, folders
 
 
-def forget(database: Database, targets: list[Target]) -> int:
-    """Remove what `find` finds, and return the number of pictures."""
+def forget(database: Database, targets: list[Target]) -> tuple[int, bool]:
+    """Remove what `find` finds. Returns the number of pictures, and whether all were named."""
     with database.reading() as connection:
         catalogue = Catalogue(connection)
         find(catalogue, targets)  # So that a mistake does not make an index.
@@ -48,8 +47,8 @@ def forget(database: Database, targets: list[Target]) -> int:
         editor.delete_entries(entries)
         count += editor.count_entries(folders)
         editor.delete_folders(folders)
-    sweep(database)
-    return count
+    (sweep_if_due if are_named else sweep)(database)
+    return count, are_named
 
 
 def _keep_out(editor: Editor, folder: bytes | None) -> None:
@@ -72,6 +71,14 @@ def sweep(database: Database) -> None:
         if is_free:
             with database.writing() as connection:
                 Editor(connection).sweep()
+
+
+def sweep_if_due(database: Database) -> None:
+    """For changes that come one at a time, as a shop's do."""
+    with database.reading() as connection:
+        is_due = Editor(connection).is_sweep_due()
+    if is_due:
+        sweep(database)
 
 
 def relocate(editor: Editor, old: bytes, new: bytes) -> None:

@@ -44,6 +44,11 @@ class Report:
     absent_descriptors: list[str] = field(default_factory=list)
     """Those whose package is not installed. Their values are kept, and new pictures get none."""
 
+    @property
+    def has_changes(self) -> bool:
+        """Whether any picture was added, updated, moved or removed."""
+        return bool(self.added or self.updated or self.moved or self.removed)
+
     def to_dict(self) -> dict[str, Any]:
         """The report, ready for JSON."""
         return vars(self) | {

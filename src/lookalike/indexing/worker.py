@@ -112,7 +112,9 @@ def _describe(batch: Sequence[Decoded]) -> list[PictureRow]:
         try:
             for start in range(0, len(places), descriptor.batch_size):
                 some = places[start : start + descriptor.batch_size]
-                found = descriptor.extract_many([pixels[place] for place in some])
+                found = descriptor.extract_many(
+                    [descriptor.seen(pixels[at], batch[at].picture.opacity) for at in some]
+                )
                 for place, data in zip(some, found, strict=True):
                     values[place][key] = descriptor.checked(data)
         except LookalikeError, MemoryError:

@@ -21,6 +21,7 @@ from lookalike.nearest.embedding import Embedding
 from lookalike.nearest.parts import Part, Positions, gather
 from lookalike.nearest.tiles import Tiles, build_tiles, tiles_dtype
 from lookalike.nearest.top import Ranking, in_order
+from lookalike.search.fields import meeting
 from lookalike.search.filters import Filter
 from lookalike.search.queries.example import Example
 from lookalike.search.terms import Probe, Term
@@ -37,6 +38,8 @@ class _Share(NamedTuple):
     part: Part
     entries: int
     left_out: int
+    chosen: NDArray[np.bool_] | None
+    """The entries that pass the folder and the metadata, unless all do."""
 
 
 class Collection:
@@ -162,17 +165,30 @@ class Collection:
             picture: [] for picture in self.picture_field(positions, "id").tolist()
         }
         for entry in sorted(self.snapshot.entries_of(list(found)), key=lambda entry: entry.path):
-            if self._within is None or self._within.holds(entry):
-                found[entry.picture_id].append(entry)
+            found[entry.picture_id].append(entry)
+        if self._within or self._where.conditions:
+            for position, entries in zip(positions.tolist(), found.values(), strict=True):
+                if len(entries) > 1:
+                    chosen = self._chosen_ids(position)
+                    entries[:] = [entry for entry in entries if entry.id in chosen]
         return list(found.values())
+
+    def chosen(self, part: Part) -> NDArray[np.bool_]:
+        """Which of the entries of a part's segment are in the search."""
+        own, rows = self._shares[part.number].chosen, self.snapshot.entry_rows(self.segment(part))
+        if self._shares[part.number].entries == (
+            len(rows) if own is None else np.count_nonzero(own)
+        ):
+            return np.ones(len(rows), np.bool_) if own is None else own
+        is_in: NDArray[np.bool_] = part.copies[rows] > 0
+        return is_in if own is None else is_in & own
 
     def entry_ids(self, after: int, limit: int) -> list[int]:
         """The lowest ids above `after` among the entries in the search."""
         ids = np.empty(0, np.int64)
         for part in self.parts:
-            entries = self.snapshot.entry_records(self.segment(part), self._within)
-            wanted = (entries["id"] > after) & (part.copies[entries["row"]] > 0)
-            ids = np.append(ids, entries["id"][wanted])
+            own = self.snapshot.entry_records(self.segment(part))["id"]
+            ids = np.append(ids, own[(own > after) & self.chosen(part)])
             if len(ids) > limit:
                 ids = np.partition(ids, limit)[:limit]
         return sorted(ids.tolist())
@@ -187,7 +203,11 @@ class Collection:
         ]
 
     def _share(self, number: int, segment: Segment, key: object) -> _Share:
-        copies = self.snapshot.copies(segment, self._within)
+        chosen = self._within and self.snapshot.are_within(segment, self._within)
+        if conditions := self._where.conditions:
+            meets = meeting(self.snapshot, segment, conditions)
+            chosen = meets if chosen is None else chosen & meets
+        copies = self.snapshot.copies(segment, chosen)
         copies = copies * self._where.admits(partial(self.snapshot.picture_column, segment))
         admitted = int(copies.sum())
         for descriptor in self._needed:
@@ -198,8 +218,16 @@ class Collection:
         if len(segment.memo) >= _MOST_REMEMBERED:
             segment.memo.clear()
         complete = int(copies.sum())
-        segment.memo[number, key] = share = _Share(part, complete, admitted - complete)
+        segment.memo[number, key] = share = _Share(part, complete, admitted - complete, chosen)
         return share
+
+    def _chosen_ids(self, position: int) -> set[int]:
+        number, row = divmod(position, 1 << SEGMENT_BITS)
+        segment, chosen = self.snapshot.segments[number], self._shares[number].chosen
+        bounds = np.array([row, row + 1], np.int32)
+        span = slice(*self.snapshot.entry_rows(segment).searchsorted(bounds).tolist())
+        assert chosen is not None
+        return set(self.snapshot.entry_records(segment)["id"][span][chosen[span]].tolist())
 
     def _is_being_filled(self) -> bool:
         return self._is_slow and bool(self.snapshot.roots())

@@ -1,8 +1,7 @@
 """Which entries a search considers."""
 
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, cast
 
@@ -13,6 +12,8 @@ from lookalike.common.options import texts, unknown, whole_number
 from lookalike.common.paths import PathLike, check_path
 from lookalike.errors import UsageError
 from lookalike.images.formats import FORMATS, format_named
+from lookalike.search.conditions import Condition, conditions_of
+from lookalike.search.periods import after, period
 from lookalike.store.within import Within
 
 _ORIENTATIONS = {"landscape": np.greater, "portrait": np.less, "square": np.equal}
@@ -37,8 +38,13 @@ class Filter:
     """The first day, as a date or as ``2019``, ``2019-07`` or ``2019-07-14``."""
     taken_until: date | str | None = None
     """The last day, likewise. A year or a month counts in full."""
+    metadata: Mapping[str, object] | None = field(default=None, compare=False)
+    """Every key has to match. A list means any of its values, and a pair is an inclusive range:
+    ``{"brand": "acme", "tags": ["sale", "new"], "price": (10, None)}``."""
+    conditions: tuple[Condition, ...] = field(default=(), init=False, repr=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "conditions", conditions_of(self.metadata))
         words = " ".join(texts("types", self.types)).replace(",", " ").split()
         object.__setattr__(self, "types", tuple(map(_type_name, words)))
         if self.folder is not None:
@@ -49,8 +55,8 @@ class Filter:
             object.__setattr__(self, "orientation", str(self.orientation).lower())
             if self.orientation not in _ORIENTATIONS:
                 raise unknown("orientation", self.orientation, _ORIENTATIONS)
-        first, last = _period(self.taken_from), _period(self.taken_until)
-        if first is not None and last is not None and first >= _after(last):
+        first, last = period(self.taken_from), period(self.taken_until)
+        if first is not None and last is not None and first >= after(last):
             raise UsageError(f"{self.taken_from} is after {self.taken_until}: swap the dates")
 
     @property
@@ -59,7 +65,7 @@ class Filter:
         return None if self.folder is None else Within.of(self.folder)
 
     def admits(self, column: Callable[[str], NDArray[Any]]) -> NDArray[np.bool_] | np.bool_:
-        """Which pictures meet the conditions, the folder aside, given their fields by name."""
+        """Which pictures pass, the folder and metadata aside, given their fields by name."""
         admitted: Any = np.True_
         if self.types:
             names = np.array(self.types, column("format").dtype).view(
@@ -72,10 +78,10 @@ class Filter:
         if self.orientation:
             admitted &= _ORIENTATIONS[self.orientation](column("width"), column("height"))
             admitted &= column("width") > 0
-        if (first := _period(self.taken_from)) is not None:
+        if (first := period(self.taken_from)) is not None:
             admitted &= column("taken") >= first.astype("M8[s]")
-        if (last := _period(self.taken_until)) is not None:
-            admitted &= column("taken") < _after(last).astype("M8[s]")
+        if (last := period(self.taken_until)) is not None:
+            admitted &= column("taken") < after(last).astype("M8[s]")
         return cast("NDArray[np.bool_]", admitted)
 
 
@@ -83,28 +89,6 @@ def _type_name(word: str) -> str:
     if format_ := format_named(word):
         return format_.name
     raise unknown("file type", word, [format_.name for format_ in FORMATS])
-
-
-def _period(day: date | str | None) -> np.datetime64 | None:
-    """A year, month or day."""
-    if day is None:
-        return None
-    if isinstance(day, date):
-        return np.datetime64(day.isoformat()[:10])
-    if match := re.fullmatch(
-        r"(\d{4})(?:[-/:.](\d\d?)(?:[-/:.](\d\d?))?)?", str(day).strip(), re.ASCII
-    ):
-        try:
-            return np.datetime64("-".join(part.zfill(2) for part in match.groups() if part))
-        except ValueError:
-            pass
-    raise UsageError(f"{day!r} is not a date: write it as 2019, 2019-07 or 2019-07-14")
-
-
-def _after(period: np.datetime64) -> np.datetime64:
-    """The next year, month or day."""
-    step: Any = np.datetime_data(period.dtype)
-    return period + np.timedelta64(1, step)
 
 
 EVERYTHING = Filter()

@@ -8,10 +8,12 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from lookalike.common.fields import Metadata
 from lookalike.common.paths import PathLike, is_within, spellings
 from lookalike.descriptors.base import Model, Models
 from lookalike.images.decode import WORKING_SIZE
 from lookalike.sources.excludes import FORGOTTEN
+from lookalike.store import metadata
 from lookalike.store.entry import Entry
 from lookalike.store.within import Within
 
@@ -24,10 +26,11 @@ NO_LOADER = 0
 Versioned = tuple[str, str]
 """A descriptor's key and fingerprint, which together name a stored form."""
 
-_MOST_VARIABLES = 8192
+_MOST_VARIABLES, _ENTRIES_AT_ONCE = 8192, 512
 _ENTRY_QUERY = """
     SELECT e.id, e.picture, r.path, f.path, e.name, e.size, e.modified,
-           p.hash, p.width, p.height, p.format, p.taken, p.loader
+           p.hash, p.width, p.height, p.format, p.taken, p.loader,
+           e.folder = 0 AND EXISTS (SELECT 1 FROM thumbnails WHERE picture = e.picture)
     FROM entries e
     JOIN pictures p ON p.id = e.picture
     JOIN folders f ON f.id = e.folder
@@ -204,11 +207,11 @@ class Catalogue:
     def all_entries(self, within: Within | None = None) -> Iterator[Entry]:
         """Every picture's entry, or those in a folder, by folder and name."""
         if within is None:
-            return map(_entry, self.connection.execute(f"{_ENTRY_QUERY} ORDER BY e.folder, e.name"))
+            return self._entries(f"{_ENTRY_QUERY} ORDER BY e.folder, e.name")
         query = f"""{_ENTRY_QUERY} WHERE e.folder IN (SELECT value FROM json_each(?))
                     ORDER BY e.folder, e.name"""
         folders = json.dumps([NO_FOLDER, *self.folders_within(within)])
-        return filter(within.holds, map(_entry, self.connection.execute(query, (folders,))))
+        return filter(within.holds, self._entries(query, folders))
 
     def find_entry(self, name: PathLike) -> Entry | None:
         """The picture's entry with this name, or else at this path."""
@@ -219,6 +222,12 @@ class Catalogue:
     def entries_of(self, pictures: Sequence[int]) -> list[Entry]:
         """The entries of these pictures, in no order."""
         return self._entries_among("e.picture", pictures)
+
+    def thumbnail(self, picture: int) -> bytes | None:
+        """The JPEG that is kept of a picture without a file."""
+        query = "SELECT jpeg FROM thumbnails WHERE picture = ?"
+        row = self.connection.execute(query, (picture,)).fetchone()
+        return row[0] if row else None
 
     def picture_id(self, content_hash: bytes) -> int | None:
         """The picture with this content."""
@@ -297,7 +306,13 @@ class Catalogue:
 
     def _entries_among(self, column: str, ids: Sequence[int]) -> list[Entry]:
         query = f"{_ENTRY_QUERY} WHERE {column} IN (SELECT value FROM json_each(?))"
-        return [_entry(row) for row in self.connection.execute(query, (json.dumps(ids),))]
+        return list(self._entries(query, json.dumps(ids)))
+
+    def _entries(self, query: str, *parameters: object) -> Iterator[Entry]:
+        cursor = self.connection.execute(query, parameters)
+        while rows := cursor.fetchmany(_ENTRIES_AT_ONCE):
+            found = metadata.read(self.connection, [row[0] for row in rows])
+            yield from [_entry(row, found[row[0]]) for row in rows]
 
 
 def _path(root: bytes | None, folder: bytes, name: bytes) -> str:
@@ -309,9 +324,9 @@ def _folder_prefix(root: bytes, folder: bytes) -> bytes:
     return os.path.join(root, *folder.split(b"/"), b"")
 
 
-def _entry(row: tuple[Any, ...]) -> Entry:
+def _entry(row: tuple[Any, ...], fields: Metadata) -> Entry:
     number, picture, root, folder, name, size, modified, digest, *facts = row
-    width, height, format_, taken, loader = facts
+    width, height, format_, taken, loader, has_thumbnail = facts
     return Entry(
         number,
         _path(root, folder, name),
@@ -325,4 +340,6 @@ def _entry(row: tuple[Any, ...]) -> Entry:
         format_,
         datetime.fromisoformat(taken) if taken else None,
         loader == NO_LOADER,
+        bool(has_thumbnail),
+        fields,
     )

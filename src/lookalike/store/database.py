@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from lookalike.common.paths import reason_for
-from lookalike.errors import StoreError
+from lookalike.errors import StoreError, UsageError
 from lookalike.store.migrations import FORMAT_VERSION, migrate
 
 CATALOGUE_NAME = "lookalike-catalogue.sqlite3"
@@ -127,6 +127,24 @@ class Database:
             with self.translating_errors():
                 is_free = _try_to_begin(lock, "PRAGMA journal_mode = OFF", "BEGIN EXCLUSIVE")
             yield is_free
+
+    def back_up(self, folder: Path) -> None:
+        """Copy one state of the catalogue into an empty folder, while others go on writing."""
+        if not self._exists():
+            raise StoreError(f"there is no index at {self.folder} to back up")
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise UsageError(f"{folder} is not empty: name a new folder for the backup")
+        draft = folder / f"{CATALOGUE_NAME}.draft"
+        with self.reading() as connection, Database(folder).translating_errors():
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            draft.touch(0o600)
+            try:
+                with closing(sqlite3.connect(draft)) as copy:
+                    connection.execute("SELECT 1 FROM settings").fetchall()  # Pins the state.
+                    connection.backup(copy)
+                draft.replace(folder / CATALOGUE_NAME)
+            finally:
+                draft.unlink(missing_ok=True)
 
     def _be_writable(self) -> None:
         if self._stand_in:

@@ -10,9 +10,11 @@ from lookalike.common.paths import is_within
 from lookalike.images.decode import Facts
 from lookalike.sources.files import NO_STAMP, Stamp
 from lookalike.sources.walk import child_path
+from lookalike.store import metadata
 from lookalike.store.catalogue import NO_FOLDER, NO_LOADER, Catalogue, Root, Versioned
 
 _ROWS_A_STATEMENT = 64
+_SMALL, _PILE = 2048, 100
 _NEW_COLUMN = (
     "ALTER TABLE descriptions ADD COLUMN d{n} BLOB",
     "CREATE INDEX d{n}_lacking ON descriptions (picture) WHERE d{n} IS NULL",
@@ -44,6 +46,7 @@ class PictureRow(NamedTuple):
     values: Mapping[Versioned, bytes]
     has_new_pixels: bool = False
     """Whether an earlier loader saw other pixels in it."""
+    thumbnail: bytes | None = None
 
 
 class EntryRow(NamedTuple):
@@ -154,7 +157,7 @@ class Editor(Catalogue):
                     facts.taken and facts.taken.isoformat(),
                     loader,
                 )
-                for digest, facts, _, _ in unique.values()
+                for digest, facts, *_ in unique.values()
                 if facts
             ],
             """ON CONFLICT (hash) DO UPDATE SET width = excluded.width, height = excluded.height,
@@ -176,12 +179,20 @@ class Editor(Catalogue):
             f"descriptions (picture, {', '.join(columns.values())})",
             [
                 (ids[digest], *map(values.get, columns))
-                for digest, facts, values, _ in unique.values()
+                for digest, facts, values, *_ in unique.values()
                 if facts
             ],
             f"ON CONFLICT (picture) DO UPDATE SET {merges} WHERE {differs}",
         )
+        embedded = ((ids[digest], facts.metadata) for digest, facts, *_ in unique.values() if facts)
+        metadata.put_embedded(self.connection, embedded)
         return ids
+
+    def put_thumbnails(self, jpegs: Mapping[int, bytes]) -> None:
+        """Keep small copies of pictures that have an entry without a file."""
+        query = """INSERT OR IGNORE INTO thumbnails SELECT ?1, ?2
+                   WHERE EXISTS (SELECT 1 FROM entries WHERE picture = ?1 AND folder = 0)"""
+        self.connection.executemany(query, jpegs.items())
 
     def put_entries(self, rows: Sequence[EntryRow]) -> None:
         """Store entries. One whose name is known keeps its id."""
@@ -227,9 +238,11 @@ class Editor(Catalogue):
             "DELETE FROM roots WHERE NOT EXISTS (SELECT 1 FROM folders WHERE root = roots.id)"
         )
 
-    def has_released(self) -> bool:
-        """Whether `sweep` may have something to do."""
-        return self.connection.execute("SELECT 1 FROM released").fetchone() is not None
+    def is_sweep_due(self) -> bool:
+        """A sweep has each segment's columns built again, so a large index lets work pile up."""
+        query = "SELECT (SELECT count(*) FROM released), (SELECT max(id) FROM pictures)"
+        released, pictures = self.connection.execute(query).fetchone()
+        return bool(released) and (not pictures or pictures < max(_SMALL, released * _PILE))
 
     def sweep(self) -> None:
         """Remove the content that no entry names any more."""

@@ -1,7 +1,9 @@
 """What the index knows of one file or name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+
+from lookalike.common.fields import Metadata
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,10 @@ class Entry:
     taken: datetime | None
     is_imported: bool = False
     """Whether its descriptions came from a file of descriptions."""
+    has_thumbnail: bool = field(default=False, compare=False, repr=False)
+    """Whether the index keeps a small copy, as it does of a picture that was added by name."""
+    metadata: Metadata = field(default_factory=dict, compare=False)
+    """What was set for it, and the keywords, rating and camera that its file names."""
 
     @property
     def file(self) -> str | None:

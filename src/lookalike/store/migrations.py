@@ -16,9 +16,8 @@ def migrate(connection: sqlite3.Connection) -> None:
 
 
 def _to_format_2(connection: sqlite3.Connection) -> Iterator[str]:
-    # The recipe 2**62 marked imported values. Loader 2 reads a dated JPEG as loader 1 did.
+    # The recipe 2**62 marked imported values.
     yield f"UPDATE pictures SET loader = 0 WHERE recipe = {2**62}"
-    yield "UPDATE pictures SET loader = 2 WHERE loader = 1 AND format = 'jpeg' AND taken NOT NULL"
     yield "DROP INDEX pictures_by_recipe"
     yield "ALTER TABLE pictures DROP COLUMN recipe"
     yield "CREATE INDEX pictures_by_loader ON pictures (loader)"
@@ -64,13 +63,61 @@ def _to_format_2(connection: sqlite3.Connection) -> Iterator[str]:
         metadata TEXT NOT NULL)"""
 
     yield """CREATE TABLE metadata (
-        entry INTEGER NOT NULL, key TEXT NOT NULL, place INTEGER NOT NULL, value NOT NULL,
-        PRIMARY KEY (entry, key, place)) WITHOUT ROWID"""
+        entry INTEGER NOT NULL, key TEXT NOT NULL COLLATE NOCASE, place INTEGER NOT NULL,
+        value NOT NULL, PRIMARY KEY (entry, key, place)) WITHOUT ROWID"""
     yield """CREATE TRIGGER entry_forgotten AFTER DELETE ON entries BEGIN
             DELETE FROM extra_marks WHERE entry = old.id;
             DELETE FROM staying WHERE entry = old.id;
             DELETE FROM metadata WHERE entry = old.id;
         END"""
+    yield """CREATE TABLE picture_metadata (
+        picture INTEGER NOT NULL,
+        key TEXT NOT NULL COLLATE NOCASE,
+        place INTEGER NOT NULL,
+        value NOT NULL,
+        PRIMARY KEY (picture, key, place)
+    ) WITHOUT ROWID"""
+    yield "CREATE TABLE metadata_keys (key TEXT PRIMARY KEY COLLATE NOCASE) WITHOUT ROWID"
+    yield """CREATE TRIGGER metadata_added AFTER INSERT ON metadata BEGIN
+        INSERT INTO metadata_keys VALUES (new.key) ON CONFLICT DO NOTHING;
+        UPDATE segments SET entries_revision = random()
+            WHERE id = (SELECT picture >> 14 FROM entries WHERE id = new.entry);
+    END"""
+    yield """CREATE TRIGGER metadata_removed AFTER DELETE ON metadata BEGIN
+        UPDATE segments SET entries_revision = random()
+            WHERE id = (SELECT picture >> 14 FROM entries WHERE id = old.entry);
+    END"""
+    yield """CREATE TRIGGER picture_metadata_added AFTER INSERT ON picture_metadata BEGIN
+        INSERT INTO metadata_keys VALUES (new.key) ON CONFLICT DO NOTHING;
+        UPDATE segments SET entries_revision = random()
+            WHERE id = new.picture >> 14;
+    END"""
+    yield "CREATE TABLE thumbnails (picture INTEGER PRIMARY KEY, jpeg BLOB NOT NULL)"
+    yield """CREATE TRIGGER name_removed AFTER DELETE ON entries WHEN old.folder = 0 BEGIN
+        DELETE FROM thumbnails WHERE picture = old.picture
+            AND NOT EXISTS (SELECT 1 FROM entries WHERE picture = old.picture AND folder = 0);
+    END"""
+    yield """CREATE TRIGGER name_changed AFTER UPDATE OF picture ON entries
+    WHEN old.folder = 0 BEGIN
+        DELETE FROM thumbnails WHERE picture = old.picture
+            AND NOT EXISTS (SELECT 1 FROM entries WHERE picture = old.picture AND folder = 0);
+    END"""
+
+    yield "ALTER TABLE segments ADD COLUMN cut INTEGER NOT NULL DEFAULT 0"
+    yield "ALTER TABLE segments ADD COLUMN tail_revision INTEGER NOT NULL DEFAULT 0"
+    yield "DROP TRIGGER picture_added"
+    yield """CREATE TRIGGER picture_added AFTER INSERT ON pictures BEGIN
+        INSERT INTO segments (id, revision, cut)
+            VALUES (new.id >> 14, random(), new.id & -1024)
+            ON CONFLICT (id) DO UPDATE SET tail_revision = random(), cut = excluded.cut,
+                revision = iif(cut = excluded.cut, revision, random());
+    END"""
+    yield "DROP TRIGGER picture_removed"
+    yield """CREATE TRIGGER picture_removed AFTER DELETE ON pictures BEGIN
+        DELETE FROM descriptions WHERE picture = old.id;
+        DELETE FROM picture_metadata WHERE picture = old.id;
+        UPDATE segments SET revision = random() WHERE id = old.id >> 14;
+    END"""
 
 
 _STEPS: dict[int, Callable[[sqlite3.Connection], Iterator[str]]] = {1: _to_format_2}

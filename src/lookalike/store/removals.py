@@ -29,14 +29,14 @@ def next_batch(catalogue: Catalogue) -> int:
 
 def note(editor: Editor, batch: int, entry: Entry, place: str | None, is_in_trash: bool) -> int:
     """Write a move down, with what the user has said of its file. Returns the record's id."""
+    query = "SELECT key, place, value FROM metadata WHERE entry = ?"
+    metadata = json.dumps(editor.connection.execute(query, (entry.id,)).fetchall())
     query = """INSERT INTO removals (batch, path, place, in_trash, hash, kept, kept_entry, metadata)
-               SELECT ?1, ?2, ?3, ?4, ?5, m.kept, m.kept_entry,
-                   (SELECT json_group_array(json_array(key, place, value)) FROM metadata
-                    WHERE entry = ?6)
+               SELECT ?1, ?2, ?3, ?4, ?5, m.kept, m.kept_entry, ?7
                FROM (SELECT 1) LEFT JOIN extra_marks m ON m.entry = ?6 AND m.hash = ?5"""
     paths = os.fsencode(entry.path), place and os.fsencode(place)
     row = editor.connection.execute(
-        query, (batch, *paths, is_in_trash, entry.content_hash, entry.id)
+        query, (batch, *paths, is_in_trash, entry.content_hash, entry.id, metadata)
     )
     return row.lastrowid or 0
 

@@ -56,11 +56,14 @@ CREATE TABLE descriptions (picture INTEGER PRIMARY KEY);
 CREATE TABLE released (picture INTEGER PRIMARY KEY);
 
 -- Segment N is the pictures whose id >> 14 is N. Its revisions name its scan columns. The entries
--- have their own, so that a moved or copied file leaves the large columns as they are.
+-- have their own, so that a moved or copied file leaves the large columns as they are. So have the
+-- last few pictures, from `cut` on, so that adding one does too.
 CREATE TABLE segments (
     id INTEGER PRIMARY KEY,
     revision INTEGER NOT NULL,
-    entries_revision INTEGER NOT NULL DEFAULT 0
+    entries_revision INTEGER NOT NULL DEFAULT 0,
+    cut INTEGER NOT NULL DEFAULT 0,
+    tail_revision INTEGER NOT NULL DEFAULT 0
 );
 
 -- Renewed when a descriptor's values change in a segment, which leaves the others' columns valid.
@@ -88,8 +91,10 @@ CREATE TRIGGER entry_removed AFTER DELETE ON entries WHEN old.picture IS NOT NUL
 END;
 
 CREATE TRIGGER picture_added AFTER INSERT ON pictures BEGIN
-    INSERT INTO segments (id, revision) VALUES (new.id >> 14, random())
-        ON CONFLICT (id) DO UPDATE SET revision = random();
+    INSERT INTO segments (id, revision, cut)
+        VALUES (new.id >> 14, random(), new.id & -1024)
+        ON CONFLICT (id) DO UPDATE SET tail_revision = random(), cut = excluded.cut,
+            revision = iif(cut = excluded.cut, revision, random());
 END;
 
 CREATE TRIGGER picture_changed AFTER UPDATE OF width, height, format, taken ON pictures
@@ -100,6 +105,7 @@ END;
 
 CREATE TRIGGER picture_removed AFTER DELETE ON pictures BEGIN
     DELETE FROM descriptions WHERE picture = old.id;
+    DELETE FROM picture_metadata WHERE picture = old.id;
     UPDATE segments SET revision = random() WHERE id = old.id >> 14;
 END;
 
@@ -150,7 +156,7 @@ CREATE TABLE removals (
 -- What users say of an entry. A list is several rows. It follows a moved file.
 CREATE TABLE metadata (
     entry INTEGER NOT NULL,
-    key TEXT NOT NULL,
+    key TEXT NOT NULL COLLATE NOCASE,
     place INTEGER NOT NULL,
     value NOT NULL,
     PRIMARY KEY (entry, key, place)
@@ -160,4 +166,46 @@ CREATE TRIGGER entry_forgotten AFTER DELETE ON entries BEGIN
     DELETE FROM extra_marks WHERE entry = old.id;
     DELETE FROM staying WHERE entry = old.id;
     DELETE FROM metadata WHERE entry = old.id;
+END;
+
+-- What a picture's own EXIF and XMP say.
+CREATE TABLE picture_metadata (
+    picture INTEGER NOT NULL,
+    key TEXT NOT NULL COLLATE NOCASE,
+    place INTEGER NOT NULL,
+    value NOT NULL,
+    PRIMARY KEY (picture, key, place)
+) WITHOUT ROWID;
+
+-- Every key that was ever set. A filter on any other builds no column.
+CREATE TABLE metadata_keys (key TEXT PRIMARY KEY COLLATE NOCASE) WITHOUT ROWID;
+
+CREATE TRIGGER metadata_added AFTER INSERT ON metadata BEGIN
+    INSERT INTO metadata_keys VALUES (new.key) ON CONFLICT DO NOTHING;
+    UPDATE segments SET entries_revision = random()
+        WHERE id = (SELECT picture >> 14 FROM entries WHERE id = new.entry);
+END;
+
+CREATE TRIGGER metadata_removed AFTER DELETE ON metadata BEGIN
+    UPDATE segments SET entries_revision = random()
+        WHERE id = (SELECT picture >> 14 FROM entries WHERE id = old.entry);
+END;
+
+CREATE TRIGGER picture_metadata_added AFTER INSERT ON picture_metadata BEGIN
+    INSERT INTO metadata_keys VALUES (new.key) ON CONFLICT DO NOTHING;
+    UPDATE segments SET entries_revision = random()
+        WHERE id = new.picture >> 14;
+END;
+
+-- For as long as an entry without a file has the picture.
+CREATE TABLE thumbnails (picture INTEGER PRIMARY KEY, jpeg BLOB NOT NULL);
+
+CREATE TRIGGER name_removed AFTER DELETE ON entries WHEN old.folder = 0 BEGIN
+    DELETE FROM thumbnails WHERE picture = old.picture
+        AND NOT EXISTS (SELECT 1 FROM entries WHERE picture = old.picture AND folder = 0);
+END;
+
+CREATE TRIGGER name_changed AFTER UPDATE OF picture ON entries WHEN old.folder = 0 BEGIN
+    DELETE FROM thumbnails WHERE picture = old.picture
+        AND NOT EXISTS (SELECT 1 FROM entries WHERE picture = old.picture AND folder = 0);
 END;

@@ -12,7 +12,6 @@ import sqlite3
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +27,13 @@ PICTURES, ENTRIES = "pictures", "entries"
 Revisions = frozenset[tuple[str, int]]
 """By subject: a segment's pictures, their entries, and each column that was refilled."""
 
-_Rows = tuple[tuple[int, int, int], ...]
+_Rows = tuple[tuple[int, ...], ...]
+type _Key = tuple[range, Revisions]
 
 SEGMENT_BITS = 17
 """No segment has more rows than fit in so many bits."""
 _CATALOGUE_SEGMENT_BITS = 14  # As in schema.sql.
+_LEAST_CUT = 4096
 
 PICTURE = np.dtype(
     [
@@ -70,10 +71,27 @@ class Segment:
         """How the names of the files about each subject start."""
         self.memo: dict[Any, Any] = {}
         """For whatever readers derive from this revision and keep in memory alone."""
+        self.facets: dict[str, Any] = {}
+        """Likewise, but kept for as long as the revision lasts."""
+        self.parts: list[Segment] = []
+        """The catalogue's own segments, if it joins several."""
+        self.bounds = ids.start, ids.stop - 1
         self._folder = folder
-        self._ids = (ids.start, ids.stop - 1)
         self._columns: dict[str, Array] = {}
+        self._subjects: dict[str, str] = {}
         self._building = threading.RLock()
+
+    @property
+    def pieces(self) -> list[Segment]:
+        """Entries are read from the catalogue piece by piece, so that one change costs little."""
+        return self.parts or [self]
+
+    def inherit(self, earlier: Segment) -> None:
+        """Take over the columns that are the same in an earlier revision."""
+        for name, array in earlier._columns.copy().items():
+            subject = earlier._subjects[name]
+            if self._prefix(subject) == earlier._prefix(subject):
+                self._subjects[name], self._columns[name] = subject, array
 
     def pictures(self, connection: sqlite3.Connection) -> Array:
         """The pictures, as `PICTURE` records in the order of their ids."""
@@ -81,7 +99,7 @@ class Segment:
         def build() -> Array:
             query = """SELECT id, hash, width, height, format, taken FROM pictures
                        WHERE id BETWEEN ? AND ? ORDER BY id"""
-            rows = connection.execute(query, self._ids).fetchall()
+            rows = connection.execute(query, self.bounds).fetchall()
             spelled = [
                 (name, "V16" if name == "hash" else PICTURE[name]) for name in PICTURE.names or ()
             ]
@@ -93,15 +111,23 @@ class Segment:
         """The pictures' entries, as `ENTRY` records in the order of their rows."""
 
         def build() -> Array:
-            query = """SELECT id, picture - ?1, folder FROM entries
-                       WHERE picture BETWEEN ?1 AND ?2 ORDER BY picture"""
-            entries = np.array(connection.execute(query, self._ids).fetchall(), ENTRY)
-            entries["row"] = np.searchsorted(
-                self.pictures(connection)["id"] - self._ids[0], entries["row"]
-            )
+            entries = np.concatenate([piece.own_entries(connection) for piece in self.pieces])
+            rows, ids = np.zeros(len(self.ids), np.int32), self.pictures(connection)["id"]
+            rows[ids - self.ids.start] = np.arange(len(ids))
+            entries["row"] = rows[entries["row"] - self.ids.start]
             return entries
 
         return self.column("entries", build, ENTRY, subject=ENTRIES)
+
+    def own_entries(self, connection: sqlite3.Connection) -> Array:
+        """As `entries`, but with its picture's id in place of each row."""
+
+        def build() -> Array:
+            query = """SELECT id, picture, folder FROM entries
+                       WHERE picture BETWEEN ? AND ? ORDER BY picture"""
+            return np.array(connection.execute(query, self.bounds).fetchall(), ENTRY)
+
+        return self.column("own entries", build, ENTRY, subject=ENTRIES)
 
     def present(self, connection: sqlite3.Connection, column: str) -> NDArray[np.bool_]:
         """Which pictures have a value in a column of the catalogue."""
@@ -109,7 +135,7 @@ class Segment:
         def build() -> Array:
             query = f"""SELECT picture FROM descriptions INDEXED BY {column}_lacking
                         WHERE {column} IS NULL AND picture BETWEEN ? AND ?"""
-            lacking = [number for (number,) in connection.execute(query, self._ids)]
+            lacking = [number for (number,) in connection.execute(query, self.bounds)]
             return ~np.isin(self.pictures(connection)["id"], lacking)
 
         return self.column(f"{column} present", build, subject=column)
@@ -118,7 +144,7 @@ class Segment:
         """The records in a column of the catalogue, with zeros for absent ones."""
         query = f"""SELECT coalesce({column}, zeroblob({dtype.itemsize})) FROM descriptions
                     WHERE picture BETWEEN ? AND ? ORDER BY picture"""
-        data = b"".join([value for (value,) in connection.execute(query, self._ids)])
+        data = b"".join([value for (value,) in connection.execute(query, self.bounds)])
         if len(data) != dtype.itemsize * len(self.pictures(connection)):
             raise _misfit(connection, column, dtype.itemsize)
         return np.frombuffer(data, dtype)
@@ -141,8 +167,7 @@ class Segment:
             with self._building:
                 if (array := self._columns.get(name)) is None:
                     digest = xxhash.xxh3_64_hexdigest(name.encode())
-                    prefix = self.prefixes.get(subject, self.prefixes[PICTURES])
-                    path = self._folder / f"{prefix}{digest}"
+                    path = self._folder / f"{self._prefix(subject)}{digest}"
                     if (array := _load(path, dtype)) is None:
                         array = np.ascontiguousarray(build())
                         array.flags.writeable = False
@@ -151,8 +176,11 @@ class Segment:
                         if array.nbytes >= _LEAST_MAPPED_BYTES:
                             mapped = _load(path, dtype)
                             array = array if mapped is None else mapped
-                    self._columns[name] = array
+                    self._subjects[name], self._columns[name] = subject, array
         return array
+
+    def _prefix(self, subject: str) -> str:
+        return self.prefixes.get(subject, self.prefixes[PICTURES])
 
     def _make_room(self, array: Array) -> None:
         """Delete the columns that were opened longest ago, until the new one fits the budget."""
@@ -173,50 +201,84 @@ class SegmentCache:
 
     def __init__(self, index_folder: Path) -> None:
         self._folder = index_folder / "columns"
-        self._segments: dict[tuple[range, Revisions], Segment] = {}
+        self._segments: dict[_Key, Segment] = {}
+        self._latest: tuple[object, list[Segment]] = None, []
 
     def current(self, connection: sqlite3.Connection) -> list[Segment]:
         """The segments as a connection sees them."""
-        known = self._segments
-        query = "SELECT id, revision, entries_revision FROM segments ORDER BY id"
+        query = (
+            "SELECT id, revision, entries_revision, cut, tail_revision FROM segments ORDER BY id"
+        )
         refills = tuple(connection.execute("SELECT segment, descriptor, revision FROM refills"))
-        merged = _merged(tuple(connection.execute(query)), refills)
-        self._segments = segments = {
-            key: known.get(key) or Segment(self._folder, *key) for key in merged.items()
-        }
-        if segments.keys() != known.keys():
-            self._delete_all_but([p for each in segments.values() for p in each.prefixes.values()])
-        return list(segments.values())
+        state, (seen, current) = (tuple(connection.execute(query)), refills), self._latest
+        if state != seen:
+            known, joined = self._segments, _joined(*state)
+            earlier = {segment.ids: segment for segment in known.values()}
+
+            def made(key: _Key, parts: list[Segment]) -> Segment:
+                segment = Segment(self._folder, *key)
+                segment.parts = parts
+                if segment.ids in earlier:
+                    segment.inherit(earlier[segment.ids])
+                return segment
+
+            fresh = {
+                key: known.get(key) or made(key, []) for keys in joined.values() for key in keys
+            }
+            for key, parts in joined.items():
+                if key not in fresh:
+                    fresh[key] = known.get(key) or made(key, [fresh[part] for part in parts])
+            current = [fresh[key] for key in joined]
+            self._segments, self._latest = fresh, (state, current)
+            self._delete_all_but({p for each in fresh.values() for p in each.prefixes.values()})
+        return current
 
     def clear(self) -> None:
         """Let go of the mapped files."""
-        self._segments = {}
+        self._segments, self._latest = {}, (None, [])
 
     def _delete_all_but(self, prefixes: Collection[str]) -> None:
         """Readers of other revisions keep what they have mapped, and can build the rest."""
         with contextlib.suppress(OSError):
             for name in os.listdir(self._folder):
-                if not name.startswith(tuple(prefixes)):
+                if name[: name.rfind("-") + 1] not in prefixes:
                     with contextlib.suppress(OSError):
                         (self._folder / name).unlink()
 
 
-@lru_cache(maxsize=1)
-def _merged(rows: _Rows, refills: _Rows) -> dict[range, Revisions]:
+def _joined(rows: _Rows, refills: _Rows) -> dict[_Key, list[_Key]]:
     """Join the catalogue's segments by eights, since large ones search faster.
 
-    The newest stay apart: pictures are still being added there, and small ones rebuild faster.
+    The newest stay apart, and the very newest is cut in two: pictures are still being added there,
+    and small ones rebuild faster.
     """
-    changes = [(number, PICTURES, revision) for number, revision, _ in rows]
-    changes += [(number, ENTRIES, revision) for number, _, revision in rows]
-    changes += [(number, f"d{descriptor}", revision) for number, descriptor, revision in refills]
-    merged: defaultdict[range, defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
-    for number, subject, revision in changes:
+    refilled = defaultdict[int, dict[str, int]](dict)
+    for number, descriptor, revision in refills:
+        refilled[number][f"d{descriptor}"] = revision
+    joined = defaultdict[range, list[_Key]](list)
+    for number, revision, entries, cut, tail in rows:
         start, newest = (each << _CATALOGUE_SEGMENT_BITS for each in (number, rows[-1][0]))
-        is_settled = start >> SEGMENT_BITS < newest >> SEGMENT_BITS
-        size = 1 << (SEGMENT_BITS if is_settled else _CATALOGUE_SEGMENT_BITS)
-        merged[range(start - start % size, start - start % size + size)][subject] ^= revision
-    return {ids: frozenset(revisions.items()) for ids, revisions in merged.items()}
+        stop, others = (
+            start + (1 << _CATALOGUE_SEGMENT_BITS),
+            {ENTRIES: entries, **refilled[number]},
+        )
+        spans = {range(start, stop): revision ^ tail}
+        if start == newest and cut > start and cut >= _LEAST_CUT:
+            spans = {range(start, cut): revision, range(cut, stop): revision ^ tail}
+        first = start >> SEGMENT_BITS << SEGMENT_BITS
+        settled = range(first, first + (1 << SEGMENT_BITS))
+        for ids, own in spans.items():
+            key = ids, frozenset({PICTURES: own, **others}.items())
+            joined[ids if newest in settled else settled].append(key)
+    return {(ids, _together(parts)): parts for ids, parts in joined.items()}
+
+
+def _together(parts: list[_Key]) -> Revisions:
+    revisions = defaultdict[str, int](int)
+    for _, own in parts:
+        for subject, revision in own:
+            revisions[subject] ^= revision
+    return frozenset(revisions.items())
 
 
 def _misfit(connection: sqlite3.Connection, column: str, size: int) -> Exception:

@@ -1,15 +1,17 @@
 """One state of the index, for as long as a search takes."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.common.arrays import Array
+from lookalike.common.arrays import Array, frozen
+from lookalike.kernels import kernel
 from lookalike.store.catalogue import Catalogue, Versioned
+from lookalike.store.facets import Facet, facet_of, keys_of
 from lookalike.store.segments import ENTRIES, Segment, SegmentCache
 from lookalike.store.within import Within
 
@@ -35,27 +37,50 @@ class Snapshot(Catalogue):
         """A field of the pictures as a column of its own, which is quicker to test."""
         return segment.column(field, lambda: self.picture_records(segment)[field])
 
-    def entry_records(self, segment: Segment, within: Within | None) -> Array:
-        """See `Segment.entries`. A folder narrows them."""
-        entries = segment.entries(self.connection)
-        if within is None:
-            return entries
+    def entry_records(self, segment: Segment) -> Array:
+        """See `Segment.entries`."""
+        return segment.entries(self.connection)
+
+    def entry_rows(self, segment: Segment) -> NDArray[np.int32]:
+        """The row of each entry's picture. They rise."""
+        return segment.column("rows", lambda: self.entry_records(segment)["row"], subject=ENTRIES)
+
+    def are_within(self, segment: Segment, within: Within) -> NDArray[np.bool_]:
+        """Which of a segment's entries lie in a folder."""
+        entries = self.entry_records(segment)
         is_inside = np.isin(entries["folder"], self.folders_within(within))
         if named := self.named_within(within):
             is_inside |= np.isin(entries["id"], named)
-        return entries.compress(is_inside)
+        return is_inside
 
-    def copies(self, segment: Segment, within: Within | None) -> NDArray[np.int32]:
-        """Each picture's number of entries: all, or those in a folder."""
+    def copies(self, segment: Segment, chosen: NDArray[np.bool_] | None) -> NDArray[np.int32]:
+        """Each picture's number of entries: all, or the chosen ones."""
 
         def count() -> NDArray[np.int32]:
-            rows, size = (
-                self.entry_records(segment, within)["row"],
-                len(self.picture_records(segment)),
-            )
-            return np.bincount(rows, minlength=size).astype(np.int32)
+            rows = self.entry_rows(segment)
+            counts = np.zeros(len(self.picture_records(segment)), np.int32)
+            if chosen is None:
+                counts += np.bincount(rows, minlength=len(counts))
+            else:
+                tally(frozen(rows), frozen(chosen), counts)
+            return counts
 
-        return count() if within else segment.column("copies", count, subject=ENTRIES)
+        return segment.column("copies", count, subject=ENTRIES) if chosen is None else count()
+
+    def facets(self, segment: Segment, key: str) -> Iterator[tuple[slice, Facet]]:
+        """A metadata key's values, for one run of the segment's entries after another."""
+        query, start = "SELECT key FROM metadata_keys WHERE key = ?", 0
+        known = self.connection.execute(query, (key,)).fetchone()
+        for piece in segment.pieces if known else ():
+            stop = start + len(piece.own_entries(self.connection))
+            yield slice(start, stop), facet_of(self.connection, piece, known[0])
+            start = stop
+
+    def metadata_keys(self) -> list[str]:
+        """Those that any entry has."""
+        pieces = (piece for segment in self.segments for piece in segment.pieces)
+        keys = sorted(key for piece in pieces for key in keys_of(self.connection, piece))
+        return sorted({key.lower(): key for key in keys}.values())
 
     def folders_within(self, within: Within) -> tuple[int, ...]:
         """See `Catalogue`. Every segment asks."""
@@ -83,3 +108,10 @@ class Snapshot(Catalogue):
             dtype,
             subject=column,
         )
+
+
+@kernel
+def tally(numbers: NDArray[np.int32], chosen: NDArray[np.bool_], counts: NDArray[np.int32]) -> None:
+    """Count how often each number comes up among the chosen."""
+    for at in range(len(numbers)):
+        counts[np.uint32(numbers[at])] += chosen[at]

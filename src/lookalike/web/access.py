@@ -2,10 +2,13 @@
 
 import ipaddress
 import os
+import re
 import secrets
 import socket
 from collections.abc import Iterable
 from urllib.parse import urlsplit
+
+from lookalike.errors import UsageError
 
 _LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
 
@@ -17,12 +20,26 @@ class Access:
         host: The address that it listens on.
         names: Further host names that it is reached by, as through a proxy.
         token: By default ``LOOKALIKE_TOKEN``, or else a random one.
+        origins: The sites whose pages may use ``LOOKALIKE_READ_TOKEN``, which can only search.
     """
 
     def __init__(
-        self, host: str = "127.0.0.1", names: Iterable[str] = (), token: str | None = None
+        self,
+        host: str = "127.0.0.1",
+        names: Iterable[str] = (),
+        token: str | None = None,
+        origins: Iterable[str] = (),
     ) -> None:
         self.token = token or os.environ.get("LOOKALIKE_TOKEN", "").strip() or _random()
+        self._read_token = os.environ.get("LOOKALIKE_READ_TOKEN", "").strip()
+        self.origins = [origin.strip().rstrip("/").lower() for origin in origins]
+        if self._read_token == self.token:
+            raise UsageError("LOOKALIKE_READ_TOKEN is the same as LOOKALIKE_TOKEN: make it another")
+        if self.origins and not self._read_token:
+            raise UsageError("another site's pages need LOOKALIKE_READ_TOKEN: set it")
+        for origin in self.origins:
+            if not re.fullmatch(r"https?://[^/*\s]+", origin):
+                raise UsageError(f"{origin} is no origin: write it as https://shop.example")
         self._page_key, self._picture_key = _random(), _random()
         given = {name.lower() for name in names}
         address = _address(host)
@@ -56,9 +73,11 @@ class Access:
 
     def admits(self, authorization: str) -> bool:
         """Whether a request's Authorization header holds the token, or a page's key."""
-        scheme, _, offered = authorization.partition(" ")
-        is_known = any(_same(offered.strip(), key) for key in (self.token, self._page_key))
-        return scheme.lower() == "bearer" and is_known
+        return _bears(authorization, self.token) or _bears(authorization, self._page_key)
+
+    def admits_to_read(self, authorization: str) -> bool:
+        """Whether that header holds the token that can only search."""
+        return bool(self._read_token) and _bears(authorization, self._read_token)
 
     def shows_pictures_to(self, offered: str) -> bool:
         """Whether text is the key for addresses of pictures, which can carry no header."""
@@ -75,6 +94,11 @@ class Access:
 
 def _random() -> str:
     return secrets.token_urlsafe(24)
+
+
+def _bears(authorization: str, secret: str) -> bool:
+    scheme, _, offered = authorization.partition(" ")
+    return scheme.lower() == "bearer" and _same(offered.strip(), secret)
 
 
 def _same(offered: str, secret: str) -> bool:

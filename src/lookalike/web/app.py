@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
@@ -29,6 +30,8 @@ from lookalike.web.routes import (
     copies,
     duplicates,
     folders,
+    metadata,
+    named,
     pictures,
     search,
 )
@@ -39,7 +42,9 @@ _STATUSES: dict[type, int] = {StoreError: 503, ConflictError: 409}
 mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which stops modules.
 
 
-def create_app(index: Index, access: Access, folder: str | None = None) -> FastAPI:
+def create_app(
+    index: Index, access: Access, folder: str | None = None, *, watches: bool = False
+) -> FastAPI:
     """An ASGI application for an index. A folder is brought up to date, and bounds the results."""
     library = Library(index, folder, is_local=access.is_local)
 
@@ -47,6 +52,8 @@ def create_app(index: Index, access: Access, folder: str | None = None) -> FastA
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         if library.folder:
             library.indexer.add(library.folder)
+        if watches:
+            library.watch()
         try:
             yield
         finally:
@@ -64,13 +71,31 @@ def create_app(index: Index, access: Access, folder: str | None = None) -> FastA
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.library = library
-    for module in (search, pictures, analysis, collection, folders, duplicates, copies, cleaning):
+    for module in (
+        search,
+        pictures,
+        named,
+        metadata,
+        analysis,
+        collection,
+        folders,
+        duplicates,
+        copies,
+        cleaning,
+    ):
         app.include_router(module.router, prefix="/api")
     app.add_api_route("/", _page, methods=["GET", "HEAD"], include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
     for kind in (LookalikeError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(Guard, access=access)
+    if access.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=access.origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["authorization"],
+        )
     return app
 
 

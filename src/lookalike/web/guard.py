@@ -11,7 +11,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lookalike.web.access import Access
 from lookalike.web.limits import ADDRESS_BYTES, JSON_BYTES, UPLOAD_BYTES
 
-_TAKE_PICTURES = {"/api/uploads", "/api/search/image", "/api/search/sketch"}
+_TAKES_PICTURES = re.compile(
+    r"(?s)POST /api/(uploads|(search|copies)/image|search/sketch|named)|PUT /api/named/.*"
+)
+_ONLY_READS = re.compile(
+    r"(?s)POST /api/(uploads|(search|copies)(/\w+)?)"
+    r"|GET /api/(openapi.json|(pictures|named|facets)(/.*)?)"
+)
 _PICTURE = re.compile(r"/api/pictures/\w+/(thumbnail|image|mpeg7|figures/\w+)")
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self';"
@@ -46,7 +52,7 @@ class Guard:
             await send(message)
 
         request = Request(scope)
-        limit = UPLOAD_BYTES if scope["path"] in _TAKE_PICTURES else JSON_BYTES
+        limit = UPLOAD_BYTES if _TAKES_PICTURES.fullmatch(_route(request)) else JSON_BYTES
         try:
             app = self._screen(request, limit) or self._app
         except HTTPException as refusal:
@@ -60,16 +66,21 @@ class Guard:
         host = headers.get("host", "")
         if not self._access.answers_to(host):
             raise HTTPException(403, f"this server is not {host!r}: start it with --allow-host")
-        if headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}"):
+        is_reader = self._access.admits_to_read(headers.get("authorization", ""))
+        is_guest = is_reader and headers.get("origin") in self._access.origins
+        own_origins = f"http://{host}", f"https://{host}"
+        if headers.get("origin", own_origins[0]) not in own_origins and not is_guest:
             raise HTTPException(403, "requests from other sites are refused")
         if path == "/" and "token" in request.query_params:
             is_right = self._access.signs_in(request.query_params["token"].strip())
             address = f"/?keys={self._access.keys_for_a_page()}" if is_right else "/"
             return RedirectResponse(address, 303, {"cache-control": "no-store"})
         if path != "/" and not path.startswith("/static/"):
-            if headers.get("sec-fetch-site") in ("same-site", "cross-site"):
+            if headers.get("sec-fetch-site") in ("same-site", "cross-site") and not is_guest:
                 raise HTTPException(403, "requests from other sites are refused")
-            if not self._is_admitted(request):
+            if is_reader and not _ONLY_READS.fullmatch(_route(request)):
+                raise HTTPException(403, "this token can only search")
+            if not is_reader and not self._is_admitted(request):
                 raise HTTPException(
                     401,
                     "the token is missing or wrong: open the address that `lookalike serve`"
@@ -86,6 +97,10 @@ class Guard:
         return bool(is_picture) and self._access.shows_pictures_to(
             request.query_params.get("key", "")
         )
+
+
+def _route(request: Request) -> str:
+    return f"{request.method} {request.scope['path']}"
 
 
 def _limited(receive: Receive, limit: int) -> Receive:

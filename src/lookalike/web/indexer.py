@@ -1,9 +1,11 @@
 """Indexing in the background, one folder after another. Slow descriptors come last."""
 
 import logging
+import os
 import threading
 from typing import NamedTuple
 
+from lookalike.common.paths import is_within
 from lookalike.common.progress import Progress
 from lookalike.common.text import as_text
 from lookalike.errors import LookalikeError
@@ -20,6 +22,8 @@ class _Job(NamedTuple):
     descriptors: str | None = None
     is_filling: bool = False
     """Filling can take hours, so it gives way to any other job, and is then taken up again."""
+    changed: tuple[str, ...] = ()
+    """If the watcher asked for it: all the folders, in one run so that a move is known as one."""
 
 
 class Indexer:
@@ -38,8 +42,15 @@ class Indexer:
 
     def add(self, folder: str, descriptors: str | None = None) -> None:
         """Add or refresh a folder once those before it are done."""
+        self._start(_Job(folder, descriptors))
+
+    def follow(self, folders: list[str]) -> None:
+        """Refresh folders in which something may have changed."""
+        self._start(_Job(folders[0], changed=tuple(folders)))
+
+    def _start(self, job: _Job) -> None:
         with self._lock:
-            self._queue(_Job(folder, descriptors))
+            self._queue(job)
             if self._current is None:
                 self._advance()
                 self._thread = threading.Thread(target=self._work, name="lookalike", daemon=True)
@@ -92,17 +103,25 @@ class Indexer:
             outcome, is_unfilled = self._run(job)
             with self._lock:
                 if is_unfilled and not self._stopping:
-                    self._queue(_Job(job.folder, is_filling=True))
-                self._last, self._runs = outcome or self._last, self._runs + 1
+                    for folder in job.changed or [job.folder]:
+                        self._queue(_Job(folder, is_filling=True))
+                if outcome or not job.changed:
+                    self._last, self._runs = outcome or self._last, self._runs + 1
                 job = self._advance()
 
     def _run(self, job: _Job) -> tuple[Outcome | None, bool]:
         """What came of a job, and whether it left slow descriptors to fill."""
-        folder, descriptors, fill = job
+        folder, descriptors, fill, changed = job
         try:
+            # One that has been taken out meanwhile must not come back.
+            folders = list(filter(self._is_added, changed)) if changed else [folder]
+            if not folders:
+                return None, False
             report = self._index.add(
-                folder, descriptors=descriptors, fill=fill, progress=self._note
+                *folders, descriptors=descriptors, fill=fill, progress=self._note
             )
+            if changed and not report.has_changes:
+                return None, False
             return Outcome.of(folder, report), bool(report.unfilled)
         except _StoppedError:
             if not self._stopping:
@@ -114,6 +133,11 @@ class Indexer:
             logging.getLogger(__name__).exception("Indexing failed")
             problem = f"indexing failed: {error!r}"
         return Outcome(folder=as_text(folder), problem=as_text(problem)), False
+
+    def _is_added(self, folder: str) -> bool:
+        return any(
+            is_within(os.fsencode(folder), os.fsencode(each)) for each in self._index.folders()
+        )
 
     def _note(self, progress: Progress) -> None:
         with self._lock:

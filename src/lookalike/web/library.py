@@ -1,6 +1,7 @@
 """The part of an index that one server shows."""
 
 import asyncio
+import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -19,7 +20,7 @@ from lookalike.search.hits import Hits
 from lookalike.store.database import THUMBNAILS
 from lookalike.store.entry import Entry
 from lookalike.web.indexer import Indexer
-from lookalike.web.models import Conditions, Results, version_of
+from lookalike.web.models import Conditions, Results, Search, version_of
 from lookalike.web.thumbnails import ThumbnailCache
 from lookalike.web.uploads import Upload, Uploads
 
@@ -41,26 +42,51 @@ class Library:
         self.indexer = Indexer(index)
         self.uploads = Uploads()
         self.thumbnails = ThumbnailCache(index.path / THUMBNAILS)
-        self._groups: dict[tuple[str, str], Groups] = {}
+        self._groups: dict[tuple[str, str, Filter], Groups] = {}
         self._listed: dict[int, str] = {}
         self._grouping = threading.Lock()
         self._searching = ThreadPoolExecutor(worker_count(None) + 1, "lookalike-search")
-        self._is_closed = False
+        self._writing = ThreadPoolExecutor(1, "lookalike-write")
+        self._closing = threading.Event()
+        self._watcher: threading.Thread | None = None
+
+    def watch(self) -> None:
+        """From now on, refresh the served folders whenever they change."""
+        from lookalike.indexing.watching import changed_folders
+
+        def follow() -> None:
+            for folders in changed_folders(self.roots, str(self.index.path), self._closing):
+                self.indexer.follow(folders)
+
+        self._watcher = threading.Thread(target=follow, name="lookalike-watcher", daemon=True)
+        self._watcher.start()
 
     def close(self) -> None:
         """End the long work that is under way."""
-        self._is_closed = True
+        self._closing.set()
+        if self._watcher:
+            self._watcher.join(_CLOSING_SECONDS)
         self._searching.shutdown(wait=False)
+        self._writing.shutdown()
         self.indexer.stop()
         self.indexer.wait(_CLOSING_SECONDS)
 
-    async def results(self, search: Callable[[Index], Hits]) -> Results:
+    async def results(self, asked: Search, search: Callable[[Index], Hits]) -> Results:
         """The hits of a search."""
-        return await self.searching(lambda index: Results.of(search(index)))
+
+        def answer(index: Index) -> Results:
+            hits = search(index)
+            return Results.of(hits, {key: index.facets(key, among=hits) for key in asked.facets})
+
+        return await self.searching(answer)
 
     async def searching[Answer](self, search: Callable[[Index], Answer]) -> Answer:
         """Run a search on one of a few threads. Each further thread would only hold more memory."""
         return await asyncio.wrap_future(self._searching.submit(search, self.index))
+
+    async def writing[Answer](self, change: Callable[[Index], Answer]) -> Answer:
+        """Make a change in its turn. Writers that met in SQLite would sleep and try again."""
+        return await asyncio.wrap_future(self._writing.submit(change, self.index))
 
     def require_local(self, refusal: str, command: str) -> None:
         """Refuse what only someone at this machine may do, and name the command for it."""
@@ -73,7 +99,7 @@ class Library:
 
     def roots(self) -> list[str]:
         """The folders that are served."""
-        return [self.folder] if self.folder else [each.path for each in self.index.info().folders]
+        return [self.folder] if self.folder else self.index.folders()
 
     def covers(self, path: str) -> bool:
         """Whether an absolute path is within what is served."""
@@ -88,11 +114,11 @@ class Library:
 
     def filter(self, conditions: Conditions) -> Filter:
         """A request's conditions, within what is served."""
-        given = conditions.model_dump(include=Conditions.model_fields.keys() - {"folder"})
+        given = conditions.model_dump(include=Conditions.model_fields.keys() - {"folder", "where"})
         folder = conditions.folder or self.folder
         if folder and self.folder:
             folder = self.folder_within(folder)
-        return Filter(folder=folder, **given)
+        return Filter(folder=folder, metadata=conditions.wanted(), **given)
 
     def entry(self, number: int) -> Entry:
         """The indexed picture with an id."""
@@ -102,6 +128,15 @@ class Library:
             entry = None
         if entry is None or not self.covers(entry.path):
             raise HTTPException(404, f"the index has no picture {number}")
+        return entry
+
+    def named(self, name: str) -> Entry:
+        """The picture that was added under a name. No file is one."""
+        entry = None
+        with contextlib.suppress(UsageError):
+            entry = self.index.entry(name)
+        if entry is None or entry.is_file or not self.covers(name):
+            raise HTTPException(404, f"the index has no picture named {name!r:.200}")
         return entry
 
     def picture(self, id_: str) -> Entry | Upload:
@@ -117,15 +152,20 @@ class Library:
         picture = self.picture(id_)
         return picture.data if isinstance(picture, Upload) else picture
 
-    def duplicates(self, strictness: str, keep: str, *, afresh: bool) -> Groups:
+    def duplicates(self, strictness: str, keep: str, where: list[str], *, afresh: bool) -> Groups:
         """The groups of copies. The latest are kept, so that they can be read page by page."""
+        conditions = Filter(metadata=Conditions(where=where).wanted())
         with self._grouping:
-            if afresh or (strictness, keep) not in self._groups:
+            if afresh or (strictness, keep, conditions) not in self._groups:
                 groups = self.index.duplicates(
-                    self.folder, strictness=strictness, keep=keep, progress=self._stop_if_closed
+                    self.folder,
+                    strictness=strictness,
+                    keep=keep,
+                    where=conditions,
+                    progress=self._stop_if_closed,
                 )
-                self._groups = {(strictness, keep): groups}
-            return self._groups[strictness, keep]
+                self._groups = {(strictness, keep, conditions): groups}
+            return self._groups[strictness, keep, conditions]
 
     def as_seen(self, number: int, version: str | None) -> Entry:
         """An entry that still has the content which was shown: that of `version`, if given."""
@@ -139,7 +179,7 @@ class Library:
         self._listed.update({entry.id: version_of(entry) for entry in entries})
 
     def _stop_if_closed(self, _: object) -> None:
-        if self._is_closed:
+        if self._closing.is_set():
             raise HTTPException(503, "the server is stopping")
 
 

@@ -1,15 +1,18 @@
 """What the API takes and returns. The docstrings go into the OpenAPI document."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from itertools import islice
+from typing import Annotated, Literal, Self, TypeGuard
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 import lookalike
+from lookalike.common.fields import MOST_KEY_LETTERS, MOST_KEYS, as_json, iso_date
 from lookalike.common.text import as_text
 from lookalike.indexing.report import Skipped
+from lookalike.search.conditions import parse_where
 from lookalike.web import limits
 from lookalike.web.uploads import Upload
 
@@ -24,6 +27,14 @@ Colors = Annotated[
     dict[str, Share | None],
     Field(min_length=1, max_length=limits.MOST_COLORS, examples=[{"#cc0000": 0.3, "navy": None}]),
 ]
+Key = Annotated[str, Field(max_length=MOST_KEY_LETTERS, examples=["brand"])]
+Clauses = Annotated[
+    list[Annotated[str, Field(examples=["brand=acme", "price=10..20"])]],
+    Field(
+        max_length=MOST_KEYS, description="On metadata. A key that is repeated takes either value."
+    ),
+]
+Fields = dict[str, JsonValue]
 
 
 class Model(BaseModel):
@@ -43,23 +54,59 @@ class Problem(Model):
 class Conditions(Model):
     """What a picture has to meet. One that lacks what is asked about does not meet it."""
 
-    folder: str | None = Field(None, max_length=4096)
+    folder: str | None = Field(default=None, max_length=4096)
     """Only files at or below this folder."""
     types: str = ""
     """File types by content, as in `jpeg,png`."""
-    min_width: int = Field(0, ge=0)
-    min_height: int = Field(0, ge=0)
+    min_width: int = Field(default=0, ge=0)
+    min_height: int = Field(default=0, ge=0)
     orientation: Literal["landscape", "portrait", "square"] | None = None
     taken_from: str | None = None
     """The first day: `2019`, `2019-07` or `2019-07-14`."""
     taken_until: str | None = None
     """The last day, likewise."""
+    where: Clauses = []
+
+    def wanted(self) -> dict[str, object]:
+        """What a filter is to ask of the metadata."""
+        return parse_where(
+            line for each in self.where for line in each.splitlines() if line.strip()
+        )
+
+
+class JsonConditions(Conditions):
+    """Conditions in a body."""
+
+    metadata: Fields = Field({}, examples=[{"brand": "acme", "price": [10, None]}])
+    """A list means any of its values. Two numbers or dates are a range, and null is an open end."""
+
+    def wanted(self) -> dict[str, object]:
+        """What a filter is to ask of the metadata."""
+        given = {
+            key: tuple(each) if _is_range(each) else each for key, each in self.metadata.items()
+        }
+        if both := given.keys() & (clauses := super().wanted()).keys():
+            raise lookalike.UsageError(f"{min(both)} is in both metadata and where: keep one")
+        return given | clauses
+
+
+def _is_range(wanted: JsonValue) -> TypeGuard[list[JsonValue]]:
+    return (
+        isinstance(wanted, list)
+        and len(wanted) == 2
+        and all(
+            iso_date(each) if isinstance(each, str) else type(each) in (int, float, type(None))
+            for each in wanted
+        )
+    )
 
 
 class Search(Conditions):
     """What all searches share."""
 
     k: Count = 20
+    facets: list[Key] = Field([], max_length=limits.MOST_FACETS)
+    """Metadata keys by whose values to count the hits."""
 
 
 class ImageSearch(Search):
@@ -68,10 +115,12 @@ class ImageSearch(Search):
     method: Method = "combined"
 
 
-class JointSearch(ImageSearch):
+class JointSearch(ImageSearch, JsonConditions):
     """A search by an indexed or uploaded picture, by words, by colours, or by several of these."""
 
     picture: PictureId | None = None
+    name: str | None = None
+    """A picture that was added under this name."""
     text: str | None = Field(None, max_length=limits.MOST_LETTERS, examples=["a red bus"])
     """What a picture shows, in any language. It needs `meaning`: see `/api/meaning`."""
     colors: Colors | None = None
@@ -83,7 +132,7 @@ class JointSearch(ImageSearch):
     unlike: Judged = []
 
 
-class ColorSearch(Search):
+class ColorSearch(Search, JsonConditions):
     """A search by colours."""
 
     colors: Colors
@@ -107,6 +156,7 @@ class Picture(Model):
     taken: datetime | None
     modified: float | None = None
     """In seconds since 1970."""
+    metadata: Fields = {}
 
     @classmethod
     def of(cls, source: lookalike.Entry | Upload) -> Self:
@@ -118,7 +168,8 @@ class Picture(Model):
             id=str(source.id),
             version=version,
             path=as_text(source.path),
-            has_pixels=source.is_file,
+            has_pixels=source.is_file or source.has_thumbnail,
+            metadata={key: as_json(value) for key, value in source.metadata.items()},
             width=source.width,
             height=source.height,
             format=source.format,
@@ -165,6 +216,20 @@ class Counts(Model):
     """ETh."""
 
 
+class ValueCount(Model):
+    """How many pictures have one value of a key."""
+
+    value: str | int | float
+    count: int
+
+    @classmethod
+    def each_of(
+        cls, counts: Mapping[str | int | float, int], limit: int | None = None
+    ) -> list[Self]:
+        """The library's counts, the commonest first."""
+        return [cls(value=value, count=count) for value, count in islice(counts.items(), limit)]
+
+
 class Results(Model):
     """The hits from the nearest on."""
 
@@ -172,9 +237,13 @@ class Results(Model):
     left_out: int
     """How many pictures were not searched, because they lack a descriptor."""
     counts: Counts | None
+    facets: dict[str, list[ValueCount]]
+    """For each key that was asked for, its values among the hits."""
 
     @classmethod
-    def of(cls, hits: lookalike.Hits) -> Self:
+    def of(
+        cls, hits: lookalike.Hits, facets: Mapping[str, Mapping[str | int | float, int]]
+    ) -> Self:
         """The library's hits."""
         return cls(
             hits=[
@@ -188,6 +257,7 @@ class Results(Model):
                 for hit in hits
             ],
             left_out=hits.left_out,
+            facets={key: ValueCount.each_of(counts) for key, counts in facets.items()},
             counts=Counts(**asdict(hits.counts)) if hits.counts else None,
         )
 

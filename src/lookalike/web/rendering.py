@@ -8,15 +8,18 @@ from PIL import Image
 from lookalike.descriptors.base import Pixels
 from lookalike.errors import ImageError
 from lookalike.images.reading import read_hashed, read_picture
+from lookalike.index import Index
 from lookalike.store.entry import Entry
 from lookalike.web.uploads import Upload
 
 
-def pixels_of(picture: Entry | Upload, side: int) -> Pixels:
+def pixels_of(index: Index, picture: Entry | Upload, side: int) -> Pixels:
     """A picture within a size. A file has to hold what was indexed, and not what replaced it."""
     if isinstance(picture, Upload):
         return read_picture(picture.data, side).pixels
     if not picture.is_file:
+        if thumbnail := index.thumbnail(picture):
+            return read_picture(thumbnail, side).pixels
         raise HTTPException(404, f"{picture.path} was indexed without a file")
     try:
         decoded, digest = read_hashed(picture.path, side)

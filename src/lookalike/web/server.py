@@ -29,6 +29,8 @@ def serve(
     host: str = "127.0.0.1",
     port: int | None = None,
     names: Sequence[str] = (),
+    origins: Sequence[str] = (),
+    watches: bool = True,
     browser: bool = False,
     ready: Callable[[str], object],
 ) -> None:
@@ -38,12 +40,14 @@ def serve(
         folder: Indexed in the background. Nothing outside it is shown.
         port: By default 8765, or a free one if that is taken. 0 is any free one.
         names: Further host names that the server is reached by.
+        origins: The sites whose pages may search with the read-only token.
+        watches: Whether to follow changes in the folders.
         ready: Called with the page's address, token included, once requests are accepted.
     """
     if folder is not None and not os.path.isdir(os.path.expanduser(folder)):
         index.add(folder)  # Refuses at once, unless the folder is known and only unplugged.
-    access = Access(host, names)
-    config = configured(create_app(index, access, folder))
+    access = Access(host, names, origins=origins)
+    config = configured(create_app(index, access, folder, watches=watches))
     with _listen(host, port) as listener:
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         shown = f"[{shown}]" if ":" in shown else shown

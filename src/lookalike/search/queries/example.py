@@ -24,8 +24,9 @@ class Example:
     """The file that it came from, without links."""
     is_whole: bool = True
     """False for a region, whose copies have no claim to come first."""
-    pixels_for_slow: Callable[[], Pixels] | None = None
+    pixels_for_slow: Callable[[], tuple[Pixels, Pixels | None]] | None = None
     """Reads the picture again, at the size that slow descriptors see."""
+    opacity: Pixels | None = None
 
     def known(self, descriptor: Descriptor) -> Description | None:
         """The example under a descriptor, if that follows from the values at hand."""
@@ -48,7 +49,8 @@ class Example:
                 " choose a method among those"
             )
         again = self.pixels_for_slow if descriptor.is_slow else None
-        self.values.append(descriptor.describe(again() if again else self.pixels))
+        pixels, opacity = again() if again else (self.pixels, self.opacity)
+        self.values.append(descriptor.describe(pixels, opacity))
         return self.values[-1]
 
     def is_entry(self, entry: Entry) -> bool:

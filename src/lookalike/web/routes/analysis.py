@@ -1,11 +1,14 @@
 """What the descriptors say of a picture, and of a pair."""
 
+import contextlib
+
 from fastapi import APIRouter, Response
 
 import lookalike
 from lookalike.web.library import Served
 from lookalike.web.models import Model
 from lookalike.web.routes._shared import Id, binary
+from lookalike.web.routes.metadata import NamedColor, colors
 from lookalike.web.uploads import Upload
 
 router = APIRouter(prefix="/pictures/{id}", tags=["Analysis"])
@@ -24,6 +27,8 @@ class Analysis(Model):
 
     palettes: dict[str, list[Swatch]]
     """By descriptor: `frcfe` and `gla`."""
+    colors: list[NamedColor]
+    """As in `/colors`."""
     match_ratio: float | None
     """MR, which is CTh when the picture is the query."""
     match_weight: float | None
@@ -43,7 +48,11 @@ class Gap(Model):
 def analysis(id: Id, library: Served) -> Analysis:
     """The picture's dominant colours, its match ratio and its match weight."""
     found = library.index.analyse(library.query(id))
+    named = []
+    with contextlib.suppress(lookalike.MissingDescriptorError):
+        named = colors(id, library)
     return Analysis(
+        colors=named,
         palettes={
             key: [
                 Swatch(color=f"#{bytes(color).hex()}", share=share)

@@ -6,13 +6,13 @@ from fastapi import APIRouter, Query
 
 import lookalike
 from lookalike.web.library import Served
-from lookalike.web.models import Conditions, Model, Picture, PictureId
+from lookalike.web.models import Conditions, JsonConditions, Model, Picture, PictureId
 from lookalike.web.routes._shared import TAKES_A_PICTURE, RawBody
 
 router = APIRouter(prefix="/copies", tags=["Duplicates"])
 
 
-class CopiesRequest(Conditions):
+class CopiesRequest(JsonConditions):
     """An indexed or uploaded picture."""
 
     picture: PictureId

@@ -9,7 +9,7 @@ from pydantic import Field
 from lookalike.store.entry import Entry
 from lookalike.web import limits
 from lookalike.web.library import Library, Served
-from lookalike.web.models import Model, Picture
+from lookalike.web.models import Clauses, Model, Picture
 
 router = APIRouter(prefix="/duplicates", tags=["Duplicates"])
 
@@ -33,6 +33,7 @@ class Bulk(Model):
     """All the copies with one relation, among the groups that were last listed."""
 
     strictness: Strictness = "normal"
+    where: Clauses = Field([])
     relation: Literal["same bytes", "same picture", "mirrored", "turned", "cropped"]
 
 
@@ -44,6 +45,7 @@ class GroupsRequest(Model):
     """Which copy is the best. By default, the rule that the index remembers."""
     relation: str | None = Field(None, max_length=40)
     """Only the groups with such a copy."""
+    where: Clauses = Field([])
     order: Literal["path", "space"] = "path"
     offset: int = Field(0, ge=0)
     """0 looks for copies afresh. Later pages come from that same run."""
@@ -124,7 +126,7 @@ class Verdict(Decision):
 def duplicates(asked: Annotated[GroupsRequest, Query()], library: Served) -> Groups:
     """The groups of copies. In a large collection the first page takes a while."""
     keep = asked.keep or library.index.keep
-    groups = library.duplicates(asked.strictness, keep, afresh=not asked.offset)
+    groups = library.duplicates(asked.strictness, keep, asked.where, afresh=not asked.offset)
     chosen = [
         group
         for group in groups
@@ -173,7 +175,7 @@ def choose_rule(rule: Rule, library: Served) -> None:
 @router.post("/extras")
 def mark_extras(asked: Bulk, library: Served) -> int:
     """Tick all copies with one relation, but those that were unticked. Returns their number."""
-    groups = library.duplicates(asked.strictness, library.index.keep, afresh=False)
+    groups = library.duplicates(asked.strictness, library.index.keep, asked.where, afresh=False)
     return library.index.mark_extras(groups, asked.relation)
 
 

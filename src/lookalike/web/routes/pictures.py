@@ -70,10 +70,15 @@ def thumbnail(id: Id, library: Served, v: Version = "") -> Response:
     source = library.picture(id)
 
     def make() -> bytes:
-        return jpeg(pixels_of(source, _THUMBNAIL_SIDE), quality=80)
+        return jpeg(pixels_of(library.index, source, _THUMBNAIL_SIDE), quality=80)
 
     name = f"{source.content_hash.hex()}-{LOADER_VERSION}.jpg"
-    data = make() if isinstance(source, Upload) else library.thumbnails.get(name, make)
+    if isinstance(source, Upload):
+        data = make()
+    elif source.is_file:
+        data = library.thumbnails.get(name, make)
+    else:
+        data = library.index.thumbnail(source) or make()
     return _respond(data, "image/jpeg", source, v)
 
 
@@ -83,7 +88,9 @@ def image(
 ) -> Response:
     """The picture within `side` pixels, upright and in sRGB, whatever its file's format."""
     source = library.picture(id)
-    return _respond(jpeg(pixels_of(source, side), quality=93), "image/jpeg", source, v)
+    return _respond(
+        jpeg(pixels_of(library.index, source, side), quality=93), "image/jpeg", source, v
+    )
 
 
 @router.get("/pictures/{id}/figures/{descriptor}", **_returns("image/png"))
@@ -92,7 +99,7 @@ def figure(
 ) -> Response:
     """What a descriptor sees in the picture."""
     source = library.picture(id)
-    drawn = _FIGURES[descriptor](pixels_of(source, WORKING_SIZE))
+    drawn = _FIGURES[descriptor](pixels_of(library.index, source, WORKING_SIZE))
     return _respond(png(drawn), "image/png", source, v)
 
 

@@ -22,13 +22,16 @@ async def search(asked: JointSearch, library: Served) -> Results:
         raise UsageError("a region is a part of a picture: give picture too")
 
     def ask(index: Index) -> Hits:
-        like = [library.query(id_) for id_ in (asked.picture, *asked.like) if id_]
+        like: list[lookalike.Entry | bytes] = (
+            [] if asked.name is None else [library.named(asked.name)]
+        )
+        like += [library.query(id_) for id_ in (asked.picture, *asked.like) if id_]
         unlike = [library.query(id_) for id_ in asked.unlike]
         query = lookalike.Query(asked.text, like, unlike, asked.colors)
         where = library.filter(asked)
         return index.search(query, asked.k, asked.method, region=asked.region, where=where)
 
-    return await library.results(ask)
+    return await library.results(asked, ask)
 
 
 @router.post("/image", openapi_extra=TAKES_A_PICTURE)
@@ -37,7 +40,7 @@ async def search_image(
 ) -> Results:
     """The pictures that look most like the file in the body."""
     return await library.results(
-        lambda index: index.search(file, asked.k, asked.method, where=library.filter(asked))
+        asked, lambda index: index.search(file, asked.k, asked.method, where=library.filter(asked))
     )
 
 
@@ -45,7 +48,7 @@ async def search_image(
 async def search_colors(asked: ColorSearch, library: Served) -> Results:
     """The pictures that hold some colours."""
     return await library.results(
-        lambda index: index.search_colors(asked.colors, asked.k, where=library.filter(asked))
+        asked, lambda index: index.search_colors(asked.colors, asked.k, where=library.filter(asked))
     )
 
 
@@ -55,5 +58,5 @@ async def search_sketch(
 ) -> Results:
     """The pictures that fit the painting in the body. Transparent parts stand for anything."""
     return await library.results(
-        lambda index: index.search_sketch(png, asked.k, where=library.filter(asked))
+        asked, lambda index: index.search_sketch(png, asked.k, where=library.filter(asked))
     )

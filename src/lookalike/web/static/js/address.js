@@ -8,6 +8,7 @@ export const FILTERS = [
   "orientation",
   "taken_from",
   "taken_until",
+  "where",
 ];
 
 /** The current settings, each as text. */
@@ -26,7 +27,9 @@ const pick = (names) => withoutBlanks(Object.fromEntries(names.map((name) => [na
 
 export const hrefOf = (settings) =>
   `#${new URLSearchParams(withoutBlanks(settings))}`.replace(/%(2C|3A)/g, decodeURIComponent);
-export const filters = () => pick(FILTERS);
+/** The conditions on metadata, such as "brand=acme". The address has one on each line. */
+export const clauses = () => state.where?.split("\n") ?? [];
+export const filters = () => ({ ...pick(FILTERS), ...(state.where && { where: [state.where] }) });
 export const listOf = (text) => (text ? text.split(",") : []);
 
 /** The settings of a new search, which keeps the method and the filters. */

@@ -4,7 +4,7 @@ import { api } from "./api.js";
 import { learnLabels } from "./format.js";
 
 const BUSY_MS = 700;
-const IDLE_MS = 15_000;
+const IDLE_MS = 3000;
 
 /** Sends "progress" after each look at the indexing, and "change" when a run has ended. */
 export const collection = Object.assign(new EventTarget(), { info: null, indexing: null });

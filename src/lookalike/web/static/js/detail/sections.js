@@ -91,7 +91,20 @@ function distances(gaps) {
   );
 }
 
-function portrait({ picture }, role) {
+function metadata({ metadata }, colors) {
+  const named = colors.map(({ name, hex, share }) =>
+    h("span", {}, h("span.dot", { style: { background: hex } }), `${name} ${percent(share)}`),
+  );
+  const rows = Object.entries(metadata).map(([key, value]) => [key, [value].flat().join(", ")]);
+  if (named.length) rows.push(["colours", named]);
+  return h(
+    "dl.metadata",
+    {},
+    rows.map(([key, value]) => [h("dt", {}, key), h("dd", {}, value)]),
+  );
+}
+
+function portrait({ picture, colors }, role) {
   return h(
     "figure.portrait",
     {},
@@ -102,6 +115,7 @@ function portrait({ picture }, role) {
       h("strong", {}, role && h("span.tag", {}, role), nameOf(picture)),
       h("small.path", {}, picture.path),
       h("small", {}, factsOf(picture)),
+      metadata(picture, colors),
       h(
         "span.links",
         {},

@@ -101,9 +101,9 @@ export function duplicatesView() {
     fill(total, `Ticked: ${counted(ids.length, "file")}, ${fileSize(bytes)}${more}`);
   }
 
-  function offerBulk({ strictness, relation }, { relations }) {
+  function offerBulk({ strictness, relation, where }, { relations }) {
     const tickAll = (name) =>
-      decide(() => api("duplicates/extras", { body: { strictness, relation: name } })).then(
+      decide(() => api("duplicates/extras", { body: { strictness, where, relation: name } })).then(
         (count) => toast(`Ticked ${counted(count, "file")}.`),
         complain,
       );
@@ -150,9 +150,9 @@ export function duplicatesView() {
 
   /** The groups that are shown stay until the new ones are there, and so does the user's place. */
   async function reload() {
-    const { relation, strictness = "normal" } = state;
+    const { relation, where, strictness = "normal" } = state;
     const mine = {
-      query: { strictness, ...(relation && { relation }) },
+      query: { strictness, ...(relation && { relation }), ...(where && { where: [where] }) },
       cards: [],
       abort: new AbortController(),
     };
@@ -214,7 +214,7 @@ export function duplicatesView() {
   });
 
   const currentKey = () =>
-    JSON.stringify([state.strictness, state.relation, collection.indexing.runs]);
+    JSON.stringify([state.strictness, state.relation, state.where, collection.indexing.runs]);
   plan.addEventListener("change", showTotal);
   return { element, title: "Duplicates", update: () => currentKey() === shown || reload() };
 }

@@ -1,0 +1,85 @@
+"""Notice changes in folders, through the system's own notifications."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable, Generator, Iterator
+
+import watchfiles
+
+from lookalike.common.paths import is_within
+from lookalike.images.formats import claims_to_be_other
+from lookalike.sources.custody import is_passed_over
+
+_LOOK_MS = 1000
+"""How often the list of folders is asked for."""
+_QUIET_MS, _MOST_WAITING_MS = 400, 3000
+_BLIND_SECONDS = 30
+
+
+def changed_folders(
+    folders: Callable[[], list[str]], ours: str, stop: threading.Event
+) -> Iterator[list[str]]:
+    """Those of the folders that need a refresh, until `stop` is set.
+
+    A folder comes up once it is being watched, so that no change slips by before that.
+
+    Args:
+        folders: May give others each time. Those that are out of reach wait until they are back.
+        ours: The index's own folder, whose changes do not count.
+    """
+    known: set[str] = set()
+
+    def reachable() -> list[str]:
+        return list(filter(os.path.isdir, folders()))
+
+    while not stop.is_set():
+        if not (watched := reachable()):
+            known.clear()
+            stop.wait(_LOOK_MS / 1000)
+            continue
+        try:
+            with contextlib.closing(_events(watched, stop)) as events:
+                for paths in events:
+                    now = reachable()
+                    due = [
+                        each
+                        for each in watched
+                        if each in now and (each not in known or _concerns(each, paths, ours))
+                    ]
+                    known = set(watched)
+                    if due:
+                        yield due
+                    if now != watched:
+                        break
+        except OSError, RuntimeError:
+            # The system has no watches left, or a name is not UTF-8. Looking is all that is left.
+            if due := reachable():
+                yield due
+            known.clear()
+            stop.wait(_BLIND_SECONDS)
+
+
+def _events(folders: list[str], stop: threading.Event) -> Generator[list[bytes]]:
+    for changes in watchfiles.watch(
+        *folders,
+        watch_filter=None,
+        debounce=_MOST_WAITING_MS,
+        step=_QUIET_MS,
+        stop_event=stop,
+        rust_timeout=_LOOK_MS,
+        yield_on_timeout=True,
+        ignore_permission_denied=True,
+    ):
+        yield [os.fsencode(path) for _, path in changes]
+
+
+def _concerns(folder: str, paths: list[bytes], ours: str) -> bool:
+    root, index = os.fsencode(folder), os.fsencode(ours)
+    return any(
+        is_within(path, root)
+        and not is_within(path, index)
+        and not (claims_to_be_other(path) and os.path.isfile(path))
+        and not any(map(is_passed_over, filter(None, path[len(root) :].split(os.sep.encode()))))
+        for path in paths
+    )

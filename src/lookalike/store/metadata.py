@@ -1,0 +1,96 @@
+"""Metadata in the catalogue. An entry's own values go before those that its file brought."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime
+from typing import Any
+
+from lookalike.common.fields import MOST_KEYS, Changes, Metadata, Value
+from lookalike.errors import UsageError
+
+# A list's items have the places from 0 on. A lone value's place tells its type.
+_PLAIN, _DATE, _TRUTH, EMPTY_LIST = -1, -2, -3, -4
+
+STANDING = """
+    SELECT e.id, m.key, m.place, m.value FROM entries e CROSS JOIN metadata m
+    ON m.entry = e.id WHERE {0}
+    UNION ALL
+    SELECT e.id, m.key, m.place, m.value FROM entries e CROSS JOIN picture_metadata m
+    ON m.picture = e.picture WHERE {0}
+    AND NOT EXISTS (SELECT 1 FROM metadata own WHERE own.entry = e.id AND own.key = m.key)
+"""
+"""The rows that count for the entries `e` that meet a condition."""
+
+_OF_ENTRIES = STANDING.format("e.id IN (SELECT value FROM json_each(?1))")
+
+
+def read(connection: sqlite3.Connection, entries: Sequence[int]) -> Mapping[int, Metadata]:
+    """Each entry's metadata, which may be empty."""
+    found = defaultdict[int, dict[str, Any]](dict)
+    for entry, key, place, value in connection.execute(_OF_ENTRIES, (json.dumps(entries),)):
+        if place >= 0:
+            found[entry].setdefault(key, []).append(value)
+        else:
+            found[entry][key] = value if place == _PLAIN else _typed(place, value)
+    return found
+
+
+def merge(connection: sqlite3.Connection, changes: Sequence[tuple[int, Changes]]) -> None:
+    """Set or remove some keys of entries."""
+    for entry, fields in changes:
+        own = "SELECT key, place, value FROM metadata WHERE entry = ?"
+        had = connection.execute(own, (entry,)).fetchall()
+        new = list(_rows(fields))
+        # A catalogue that is loaded again mostly says the same, which leaves the columns valid.
+        if all(value is not None for value in fields.values()) and _says(had, new):
+            continue
+        if had:
+            query = "DELETE FROM metadata WHERE entry = ? AND key = ?"
+            connection.executemany(query, [(entry, key) for key in fields])
+        query = "INSERT OR REPLACE INTO metadata VALUES (?, ?, ?, ?)"
+        connection.executemany(query, [(entry, *row) for row in new])
+        if len(had) + len(new) > MOST_KEYS:
+            query = "SELECT count(DISTINCT key) FROM metadata WHERE entry = ?"
+            if connection.execute(query, (entry,)).fetchone()[0] > MOST_KEYS:
+                raise UsageError(f"a picture has {MOST_KEYS} metadata keys at most: remove some")
+
+
+def replace(connection: sqlite3.Connection, wholes: Sequence[tuple[int, Changes]]) -> None:
+    """Give entries these keys and no others."""
+    connection.executemany("DELETE FROM metadata WHERE entry = ?", [(n,) for n, _ in wholes])
+    rows = [(entry, *row) for entry, fields in dict(wholes).items() for row in _rows(fields)]
+    connection.executemany("INSERT OR REPLACE INTO metadata VALUES (?, ?, ?, ?)", rows)
+
+
+def put_embedded(connection: sqlite3.Connection, found: Iterable[tuple[int, Metadata]]) -> None:
+    """Store what pictures' files say. That is the same for as long as the content is."""
+    if rows := [(picture, *row) for picture, fields in found for row in _rows(fields)]:
+        connection.executemany("INSERT OR IGNORE INTO picture_metadata VALUES (?, ?, ?, ?)", rows)
+
+
+def _says(had: list[tuple[Any, ...]], new: list[tuple[str, int, object]]) -> bool:
+    keys = {key for key, _, _ in new}
+    return {row for row in had if row[0] in keys} == set(new)
+
+
+def _rows(fields: Mapping[str, Value | None]) -> Iterator[tuple[str, int, object]]:
+    for key, value in fields.items():
+        match value:
+            case []:
+                yield key, EMPTY_LIST, ""
+            case list():
+                yield from ((key, place, item) for place, item in enumerate(value))
+            case bool():
+                yield key, _TRUTH, json.dumps(value)
+            case date():
+                yield key, _DATE, value.isoformat()
+            case str() | int() | float():
+                yield key, _PLAIN, value
+
+
+def _typed(place: int, text: str) -> Value:
+    if place == _DATE:
+        return (datetime if "T" in text else date).fromisoformat(text)
+    return text == "true" if place == _TRUTH else []
