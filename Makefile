@@ -9,7 +9,7 @@ demo: .venv/has-base
 	$(BIN)/lookalike demo $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check

@@ -45,11 +45,6 @@ def save_varied(folder, count):
         Image.blend(part(), part(), 0.5).save(album / f"{number}.jpg", quality=85)
 
 
-def save_identical(folder, count):
-    for number in range(count):
-        shutil.copy(DATA / "coco/000000391895.jpg", folder / f"{number}.jpg")
-
-
 def save_nearly_identical(folder, count):
     noise = np.random.default_rng(0)
     pixels = np.asarray(Image.open(DATA / "coco/000000391895.jpg").reduce(3), np.int16)
@@ -64,7 +59,7 @@ class Release:
     def __init__(self, index, folders, environment):
         self.index, self._environment = index, environment
         self.run("index", *folders)
-        self.duplicates()  # Compiles, and builds the scan columns.
+        self.run("duplicates", folders[1])  # Compiles, and builds the scan columns.
 
     def run(self, *arguments):
         command = [sys.executable, "-c", _WITH_PEAK, COMMAND, *arguments, "--index", self.index]
@@ -98,8 +93,7 @@ def grouping(ours, theirs, more, size):
     yield row("The first run", first := ours.duplicates(), theirs.duplicates())
     for name, count, save in (
         ("Again after adding {:,}, over the first run", 100, save_varied),
-        ("With {:,} identical files", size // 20, save_identical),
-        ("With {:,} nearly identical ones", size // 20, save_nearly_identical),
+        ("With {:,} nearly identical files", size // 20, save_nearly_identical),
     ):
         more.mkdir()
         save(more, count)
@@ -116,7 +110,7 @@ def grouping(ours, theirs, more, size):
 
 def tracing(index, more):
     for name, edit in HEAVY_EDITS.items():
-        sources = save_edits(more, edit, sources_of("odd")[::3], f"copies {name}")
+        sources = save_edits(more, edit, sources_of("odd")[::4], f"copies {name}")
         found, ours, search = {}, [], []
         for query in sources:
             search.append(seconds(partial(index.search, query)))

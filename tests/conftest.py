@@ -27,6 +27,21 @@ settings.load_profile("quick")
 os.environ["HF_HUB_OFFLINE"] = "1"  # The tests of downloads run in processes of their own.
 
 
+SLOWEST = (
+    "test_published",
+    "test_combined",
+    "test_faults",
+    "test_review",
+    "test_page",
+    "test_wang",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no core idles at the end."""
+    items.sort(key=lambda item: item.path.stem not in SLOWEST)
+
+
 @pytest.fixture(autouse=True)
 def private_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")

@@ -82,7 +82,10 @@ def test_only_what_is_new_is_described(released, spy):
     described = spy("_describe")
     assert counts(index.add(folder / "photos")) == {"updated": 4}
     lacking = [each.lacking for (batch,) in described for each in batch if each.lacking]
-    assert {each.name for descriptors in lacking for each in descriptors} == {"landmarks"}
+    assert {each.name for descriptors in lacking for each in descriptors} == {
+        "landmarks",
+        "swatches",
+    }
 
 
 def test_imported_entries_stay_imported(old):

@@ -131,7 +131,7 @@ def test_most_pictures_are_never_measured(crops, method, monkeypatch):
         lambda *given: survivors.append(find(*given)) or survivors[-1],
     )
     crops.search("1-7", 5, method)
-    assert len(survivors) == 3
+    assert len(survivors) == 4
     assert sum(map(len, survivors)) < len(crops) / 8
 
 

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import random
+import shutil
 from collections import Counter
 from datetime import UTC, date, datetime
 
@@ -153,6 +154,20 @@ def test_it_follows_a_file_through_a_move_and_a_clean_up(index, photos, tmp_path
     assert browsed(index, tags="a") == []
     index.restore()
     assert index.entry(moved).metadata == fields
+
+
+@pytest.mark.parametrize("comes_first", [False, True])
+def test_it_follows_a_move_that_two_runs_see_in_halves(index, photos, tmp_path, comes_first):
+    shutil.copy2(old := photos / "sunset/0.jpg", photos / "city/older twin.jpg")
+    index.add(photos)
+    index.set_metadata(old, {"price": 1})
+    shutil.copy(old, tmp_path / "0.jpg")
+    steps = [old.unlink, lambda: shutil.copy(tmp_path / "0.jpg", photos / "forest/deep")]
+    (photos / "forest/deep").mkdir()
+    for step in reversed(steps) if comes_first else steps:
+        step()
+        index.add()
+    assert browsed(index, price=1) == [str(photos / "forest/deep/0.jpg")]
 
 
 def test_it_survives_export_and_import(shop, tmp_path):

@@ -19,6 +19,7 @@ from lookalike.indexing.report import Report, Skipped
 from lookalike.indexing.worker import Outcome, Problem
 from lookalike.sources.excludes import FORGOTTEN, Excluder, glob_within
 from lookalike.sources.files import NO_STAMP
+from lookalike.store import metadata
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.database import REMOVED_MARK, Database
 from lookalike.store.editor import Editor, EntryRow, PictureRow
@@ -111,7 +112,9 @@ class _Run:
             self._describe(executor, progress)
         with self._database.writing(is_patient=True) as connection:
             editor = Editor(connection)
+            metadata.keep_for_return(connection, plan.vanished_entries)
             editor.delete_entries(plan.vanished_entries)
+            metadata.welcome_back(connection)
             editor.delete_folders(plan.vanished_folders)
             editor.sweep()
             if plan.lacking:

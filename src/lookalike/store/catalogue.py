@@ -26,7 +26,7 @@ NO_LOADER = 0
 Versioned = tuple[str, str]
 """A descriptor's key and fingerprint, which together name a stored form."""
 
-_MOST_VARIABLES, _ENTRIES_AT_ONCE = 8192, 512
+_MOST_VARIABLES, _ENTRIES_AT_ONCE = 8192, 64
 _ENTRY_QUERY = """
     SELECT e.id, e.picture, r.path, f.path, e.name, e.size, e.modified,
            p.hash, p.width, p.height, p.format, p.taken, p.loader,

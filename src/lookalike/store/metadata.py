@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
@@ -23,6 +24,8 @@ STANDING = """
 """
 """The rows that count for the entries `e` that meet a condition."""
 
+_KEPT_SECONDS = 30 * 24 * 60 * 60
+_OWN = "SELECT key, place, value FROM metadata WHERE entry = ?"
 _OF_ENTRIES = STANDING.format("e.id IN (SELECT value FROM json_each(?1))")
 
 
@@ -40,8 +43,7 @@ def read(connection: sqlite3.Connection, entries: Sequence[int]) -> Mapping[int,
 def merge(connection: sqlite3.Connection, changes: Sequence[tuple[int, Changes]]) -> None:
     """Set or remove some keys of entries."""
     for entry, fields in changes:
-        own = "SELECT key, place, value FROM metadata WHERE entry = ?"
-        had = connection.execute(own, (entry,)).fetchall()
+        had = connection.execute(_OWN, (entry,)).fetchall()
         new = list(_rows(fields))
         # A catalogue that is loaded again mostly says the same, which leaves the columns valid.
         if all(value is not None for value in fields.values()) and _says(had, new):
@@ -68,6 +70,43 @@ def put_embedded(connection: sqlite3.Connection, found: Iterable[tuple[int, Meta
     """Store what pictures' files say. That is the same for as long as the content is."""
     if rows := [(picture, *row) for picture, fields in found for row in _rows(fields)]:
         connection.executemany("INSERT OR IGNORE INTO picture_metadata VALUES (?, ?, ?, ?)", rows)
+
+
+def packed(connection: sqlite3.Connection, entry: int) -> str:
+    """An entry's own values, to be kept while it is out of the index."""
+    return json.dumps(connection.execute(_OWN, (entry,)).fetchall())
+
+
+def unpack(connection: sqlite3.Connection, entry: int, kept: str) -> None:
+    """Give an entry what `packed` returned."""
+    rows = [(entry, *row) for row in json.loads(kept)]
+    connection.executemany("INSERT OR IGNORE INTO metadata VALUES (?, ?, ?, ?)", rows)
+
+
+def keep_for_return(connection: sqlite3.Connection, vanished: Sequence[int]) -> None:
+    """One run may see only half of a move: between drives, or out of a folder and back."""
+    query = """SELECT e.id, p.hash, e.name, e.modified FROM entries e
+               JOIN pictures p ON p.id = e.picture WHERE e.id IN (SELECT value FROM json_each(?))
+               AND EXISTS (SELECT 1 FROM metadata WHERE entry = e.id)"""
+    found, now = connection.execute(query, (json.dumps(vanished),)).fetchall(), int(time.time())
+    rows = [(*row, now, packed(connection, row[0])) for row in found]
+    connection.executemany("INSERT OR REPLACE INTO departed VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def welcome_back(connection: sqlite3.Connection) -> None:
+    """Hand kept metadata to a newer file with the same bytes, and the same name or time."""
+    query = """SELECT d.entry, e.id, d.metadata FROM departed d
+               CROSS JOIN pictures p ON p.hash = d.hash CROSS JOIN entries e ON e.picture = p.id
+               WHERE e.folder AND e.id > d.entry AND (e.name = d.name OR e.modified = d.modified)
+               AND NOT EXISTS (SELECT 1 FROM metadata WHERE entry = e.id)
+               ORDER BY e.name != d.name, d.entry DESC, e.id DESC"""
+    settled = set[int]()
+    for old, new, kept in connection.execute(query).fetchall():
+        if settled.isdisjoint((old, new)):
+            settled |= {old, new}
+            unpack(connection, new, kept)
+            connection.execute("DELETE FROM departed WHERE entry = ?", (old,))
+    connection.execute("DELETE FROM departed WHERE since < ?", (time.time() - _KEPT_SECONDS,))
 
 
 def _says(had: list[tuple[Any, ...]], new: list[tuple[str, int, object]]) -> bool:

@@ -77,6 +77,14 @@ def _to_format_2(connection: sqlite3.Connection) -> Iterator[str]:
         value NOT NULL,
         PRIMARY KEY (picture, key, place)
     ) WITHOUT ROWID"""
+    yield """CREATE TABLE departed (
+        entry INTEGER PRIMARY KEY,
+        hash BLOB NOT NULL,
+        name BLOB NOT NULL,
+        modified INTEGER NOT NULL,
+        since INTEGER NOT NULL,
+        metadata TEXT NOT NULL
+    )"""
     yield "CREATE TABLE metadata_keys (key TEXT PRIMARY KEY COLLATE NOCASE) WITHOUT ROWID"
     yield """CREATE TRIGGER metadata_added AFTER INSERT ON metadata BEGIN
         INSERT INTO metadata_keys VALUES (new.key) ON CONFLICT DO NOTHING;

@@ -1,9 +1,9 @@
 """The record of clean-ups. A move is written down before it is made, so a kill loses no trail."""
 
-import json
 import os
 from typing import NamedTuple
 
+from lookalike.store import metadata
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.editor import Editor
 from lookalike.store.entry import Entry
@@ -29,14 +29,13 @@ def next_batch(catalogue: Catalogue) -> int:
 
 def note(editor: Editor, batch: int, entry: Entry, place: str | None, is_in_trash: bool) -> int:
     """Write a move down, with what the user has said of its file. Returns the record's id."""
-    query = "SELECT key, place, value FROM metadata WHERE entry = ?"
-    metadata = json.dumps(editor.connection.execute(query, (entry.id,)).fetchall())
+    fields = metadata.packed(editor.connection, entry.id)
     query = """INSERT INTO removals (batch, path, place, in_trash, hash, kept, kept_entry, metadata)
                SELECT ?1, ?2, ?3, ?4, ?5, m.kept, m.kept_entry, ?7
                FROM (SELECT 1) LEFT JOIN extra_marks m ON m.entry = ?6 AND m.hash = ?5"""
     paths = os.fsencode(entry.path), place and os.fsencode(place)
     row = editor.connection.execute(
-        query, (batch, *paths, is_in_trash, entry.content_hash, entry.id, metadata)
+        query, (batch, *paths, is_in_trash, entry.content_hash, entry.id, fields)
     )
     return row.lastrowid or 0
 
@@ -56,14 +55,11 @@ def of_last_batch(catalogue: Catalogue) -> list[Record]:
 def strike(editor: Editor, removal: int, entry: Entry | None = None) -> None:
     """Drop a record. The entry of its file, once that is back, gets what was said of it."""
     query = "DELETE FROM removals WHERE id = ? RETURNING hash, kept, kept_entry, metadata"
-    for content, kept, kept_entry, metadata in editor.connection.execute(
+    for content, kept, kept_entry, fields in editor.connection.execute(
         query, (removal,)
     ).fetchall():
         if entry and entry.content_hash == content:
-            editor.connection.executemany(
-                "INSERT OR IGNORE INTO metadata VALUES (?, ?, ?, ?)",
-                [(entry.id, *row) for row in json.loads(metadata)],
-            )
+            metadata.unpack(editor.connection, entry.id, fields)
             if kept:
                 editor.connection.execute(
                     "INSERT OR IGNORE INTO extra_marks VALUES (?, ?, ?, ?, NULL)",

@@ -209,3 +209,13 @@ CREATE TRIGGER name_changed AFTER UPDATE OF picture ON entries WHEN old.folder =
     DELETE FROM thumbnails WHERE picture = old.picture
         AND NOT EXISTS (SELECT 1 FROM entries WHERE picture = old.picture AND folder = 0);
 END;
+
+-- The metadata of a file that has vanished, in case it turns up again.
+CREATE TABLE departed (
+    entry INTEGER PRIMARY KEY,
+    hash BLOB NOT NULL,
+    name BLOB NOT NULL,
+    modified INTEGER NOT NULL,
+    since INTEGER NOT NULL,
+    metadata TEXT NOT NULL
+);
