@@ -63,13 +63,24 @@ class ForgivingCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(sig, data)
 
 
-@cache
 def _fingerprint(function: Any) -> bytes:
     """Of all that is compiled into a function: its file, its constants, and those of callees."""
-    digest = xxhash.xxh3_64(Path(function.__code__.co_filename).read_bytes())
-    for value in _named(function.__code__, function.__globals__):
-        digest.update(_as_bytes(value))
+    digest, reached = xxhash.xxh3_64(), [function]
+    for each in reached:  # It grows, and functions may name each other.
+        own, callees = _parts(each)
+        digest.update(own)
+        reached += [callee for callee in callees if callee not in reached]
     return digest.digest()
+
+
+@cache
+def _parts(function: Any) -> tuple[bytes, list[Any]]:
+    digest, callees = xxhash.xxh3_64(Path(function.__code__.co_filename).read_bytes()), []
+    for value in _named(function.__code__, function.__globals__):
+        if isinstance(value, Dispatcher | _Intrinsic):
+            callees.append(inspect.unwrap(value))
+        digest.update(_as_bytes(value))
+    return digest.digest(), callees
 
 
 def _named(code: CodeType, namespace: dict[str, Any]) -> Iterator[object]:
@@ -86,8 +97,6 @@ def _named(code: CodeType, namespace: dict[str, Any]) -> Iterator[object]:
 
 def _as_bytes(value: object) -> bytes:
     match value:
-        case Dispatcher() | _Intrinsic():
-            return _fingerprint(inspect.unwrap(value))
         case np.ndarray():
             return f"{value.dtype}{value.shape}".encode() + value.tobytes()
         case tuple():

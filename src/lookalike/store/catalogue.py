@@ -30,7 +30,8 @@ _MOST_VARIABLES, _ENTRIES_AT_ONCE = 8192, 64
 _ENTRY_QUERY = """
     SELECT e.id, e.picture, r.path, f.path, e.name, e.size, e.modified,
            p.hash, p.width, p.height, p.format, p.taken, p.loader,
-           e.folder = 0 AND EXISTS (SELECT 1 FROM thumbnails WHERE picture = e.picture)
+           e.folder = 0 AND EXISTS (SELECT 1 FROM thumbnails WHERE picture = e.picture),
+           EXISTS (SELECT 1 FROM metadata_keys)
     FROM entries e
     JOIN pictures p ON p.id = e.picture
     JOIN folders f ON f.id = e.folder
@@ -311,8 +312,9 @@ class Catalogue:
     def _entries(self, query: str, *parameters: object) -> Iterator[Entry]:
         cursor = self.connection.execute(query, parameters)
         while rows := cursor.fetchmany(_ENTRIES_AT_ONCE):
-            found = metadata.read(self.connection, [row[0] for row in rows])
-            yield from [_entry(row, found[row[0]]) for row in rows]
+            ids = [row[0] for row in rows if row[-1]]
+            found = metadata.read(self.connection, ids) if ids else {}
+            yield from [_entry(row, found.get(row[0]) or {}) for row in rows]
 
 
 def _path(root: bytes | None, folder: bytes, name: bytes) -> str:
@@ -325,8 +327,8 @@ def _folder_prefix(root: bytes, folder: bytes) -> bytes:
 
 
 def _entry(row: tuple[Any, ...], fields: Metadata) -> Entry:
-    number, picture, root, folder, name, size, modified, digest, *facts = row
-    width, height, format_, taken, loader, has_thumbnail = facts
+    number, picture, root, folder, name, size, modified, digest = row[:8]
+    width, height, format_, taken, loader, has_thumbnail, _ = row[8:]
     return Entry(
         number,
         _path(root, folder, name),
