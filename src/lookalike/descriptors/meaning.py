@@ -23,7 +23,8 @@ from lookalike.descriptors.base import (
 )
 from lookalike.errors import FormatError
 from lookalike.kernels import kernel
-from lookalike.kernels.prefetch import prefetch_row
+from lookalike.kernels.lanes import add, load, pair_products, store, widened
+from lookalike.kernels.prefetch import prefetch
 from lookalike.nearest.embedding import Embedding
 from lookalike.siglip import hub, shelf
 from lookalike.siglip.checkpoint import MOST_DIMENSIONS as DIMENSIONS
@@ -31,6 +32,8 @@ from lookalike.siglip.running import Encoders
 
 _DTYPE = np.dtype([("vector", "i1", DIMENSIONS)])
 _DEFAULT = Model(shelf.DEFAULT_IDENTITY, hub.pinned(hub.DEFAULT_MODEL))
+_LANES, _PAIRED_LANES = 16, 32
+_WIDTH = DIMENSIONS + 4
 _QUERY_LENGTH = 12_000  # Products with it fit in 32 bits.
 
 # The model's own logits for words that fit a picture perfectly, and for unrelated ones.
@@ -43,14 +46,18 @@ class MeaningMetric(Metric):
 
     @property
     def vector_form(self) -> str:
-        return "stored"
+        return "with its square"
 
     def vectors(self, descriptor: Descriptor, records: Records) -> Vectors:
-        return np.ascontiguousarray(records["vector"])
+        """Each ends with its squared length as an int32, which spares a scan half its products."""
+        vectors = records["vector"]
+        squares = np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32)
+        return np.hstack([vectors, squares[:, None].view(np.int8)])
 
     def vector(self, value: Description) -> Vectors:
         """About as long as every other query, and exactly in the value's direction."""
         vector = value.records["vector"][0].astype(np.int16)
+        vector = np.pad(vector, (0, _WIDTH - DIMENSIONS))
         return frozen(vector * int(_QUERY_LENGTH / max(1.0, float(np.linalg.norm(vector)))))
 
     def measure(
@@ -148,7 +155,7 @@ def _padded(vector: Vectors) -> Vectors:
 
 
 def _scaled(vectors: Vectors) -> NDArray[np.float32]:
-    points = vectors.astype(np.float32)
+    points = vectors[:, :DIMENSIONS].astype(np.float32)
     points /= np.sqrt(np.einsum("ij,ij->i", points, points).clip(1e-30))[:, None]
     return points
 
@@ -158,7 +165,7 @@ def _measured(
 ) -> Distances:
     """A linear function of the cosine that stops at 0, or the root of that."""
     distances = np.empty(len(rows))
-    _scan(query, vectors, rows, start, slope, root, distances)
+    _scan(query, vectors, vectors.view(np.int32).ravel(), rows, start, slope, root, distances)
     return distances
 
 
@@ -166,6 +173,7 @@ def _measured(
 def _scan(
     query: Vectors,
     vectors: Vectors,
+    words: Vectors,
     rows: Rows,
     start: float,
     slope: float,
@@ -176,13 +184,20 @@ def _scan(
     query_square = np.int64(0)
     for i in range(DIMENSIONS):
         query_square += np.int64(query[i]) ** 2
+    pairs, sums = query.view(np.int32), np.zeros(_LANES, np.int32)
+    zero = load(sums, 0, _LANES)
     for position in range(len(rows)):
-        prefetch_row(vectors, rows, position + 4, DIMENSIONS)
-        vector = vectors[rows[position]]
-        product = square = np.int32(0)
-        for i in range(DIMENSIONS):
-            product = np.int32(product + np.int32(query[i]) * np.int32(vector[i]))
-            square = np.int32(square + np.int32(vector[i]) * np.int32(vector[i]))
-        cosine = product / math.sqrt(max(1.0, float(square * query_square)))
+        row, ahead = rows[position] * _WIDTH, rows[min(position + 4, len(rows) - 1)] * _WIDTH
+        totals = zero
+        for line in range(0, DIMENSIONS, 64):
+            prefetch(vectors, ahead + line)
+            for step in range(0, 64, _PAIRED_LANES):
+                values = widened(load(vectors, row + line + step, _PAIRED_LANES))
+                totals = add(totals, pair_products(values, load(pairs, (line + step) >> 1, _LANES)))
+        store(sums, 0, totals)
+        product = np.int32(0)
+        for lane in range(_LANES):
+            product = np.int32(product + sums[lane])
+        cosine = product / math.sqrt(max(1.0, float(words[(row + DIMENSIONS) >> 2] * query_square)))
         distance = max(0.0, start + slope * cosine)
         out[position] = math.sqrt(distance) if root else distance

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -26,6 +27,7 @@ NO_LOADER = 0
 Versioned = tuple[str, str]
 """A descriptor's key and fingerprint, which together name a stored form."""
 
+_CODEC = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
 _MOST_VARIABLES, _ENTRIES_AT_ONCE = 8192, 64
 _ENTRY_QUERY = """
     SELECT e.id, e.picture, r.path, f.path, e.name, e.size, e.modified,
@@ -314,11 +316,12 @@ class Catalogue:
         while rows := cursor.fetchmany(_ENTRIES_AT_ONCE):
             ids = [row[0] for row in rows if row[-1]]
             found = metadata.read(self.connection, ids) if ids else {}
-            yield from [_entry(row, found.get(row[0]) or {}) for row in rows]
+            yield from [_entry(row, found[row[0]] if row[-1] else {}) for row in rows]
 
 
 def _path(root: bytes | None, folder: bytes, name: bytes) -> str:
-    return os.fsdecode(name if root is None else _folder_prefix(root, folder) + name)
+    path = name if root is None else _folder_prefix(root, folder) + name
+    return path.decode(*_CODEC)  # As `os.fsdecode`, whose checks a search would notice.
 
 
 @lru_cache(maxsize=1024)

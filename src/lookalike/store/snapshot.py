@@ -29,6 +29,15 @@ class Snapshot(Catalogue):
         """The segments, in the order of their pictures' ids."""
         return self._cache.current(self.connection)
 
+    @cached_property
+    def stored(self) -> dict[Versioned, str]:
+        """See `Catalogue`."""
+        return super().descriptor_columns()
+
+    def descriptor_columns(self) -> dict[Versioned, str]:
+        """In one state, they need to be read only once."""
+        return self.stored
+
     def picture_records(self, segment: Segment) -> Array:
         """See `Segment.pictures`."""
         return segment.pictures(self.connection)
