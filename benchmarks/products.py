@@ -71,7 +71,7 @@ def product(name, backdrop, chance, side=400):
     return stream.getvalue()
 
 
-def main(seed=1, each=10):
+def main(seed=2, each=10):
     chance, rows, mistakes = random.Random(seed), [], Counter()
     for backdrop in BACKDROPS:
         names = list(COLORS) * each
@@ -87,6 +87,6 @@ def main(seed=1, each=10):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1, help="the limits were set with 0")
+    parser.add_argument("--seed", type=int, default=2, help="the limits were set with 0 and 1")
     parser.add_argument("--each", type=int, default=10)
     main(**vars(parser.parse_args()))

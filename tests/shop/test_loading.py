@@ -41,6 +41,7 @@ def filled(index):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "Our products,,\n,,\n" + CLEAN + ",,,,\n\n",
         CLEAN.replace(",", "\t"),
+        CLEAN.replace("1299.5", "1.2995E+03").replace("2024-05-31", "31 May 2024"),
         CLEAN.replace("city/0.jpg", "City\\0.JPG").replace("forest/1.jpg", "forest/1"),
         "sep=;\nImage;Brand;Price;Tags;Since\ncity/0.jpg;Cafe\u0301;1.299,50 €;a, b;31.05.2024\n"
         "forest/1.jpg;#N/A;7,00 €;b\n",

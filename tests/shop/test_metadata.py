@@ -94,6 +94,12 @@ def test_every_kind_of_query_filters_the_entry_before_the_cut(shop):
     assert group.paths == ["sku-1", "twin/of 1"]
 
 
+def test_a_number_in_quotes_is_in_a_range_and_a_code_is_not(shop):
+    shop.set_metadata("sku-1", {"size": "7.50"})
+    shop.set_metadata("sku-2", {"size": "007"})
+    assert (browsed(shop, size=(7, 8)), browsed(shop, size="007")) == (["sku-1"], ["sku-2"])
+
+
 def test_counts(shop, run):
     assert shop.facets("brand") == {"Acme": 2, "zenith": 2}
     assert shop.facets("tags", Filter(metadata={"price": (0, 20)})) == {"new": 1, "sale": 1}

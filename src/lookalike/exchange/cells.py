@@ -1,5 +1,6 @@
 """What the cells of a spreadsheet's column stand for. The whole column decides."""
 
+import contextlib
 import re
 import unicodedata
 from collections.abc import Callable, Collection
@@ -14,6 +15,8 @@ type _Reading = Callable[[str], Value | None]
 
 _LIST_HEADINGS = ("tags", "tag", "keywords", "labels", "categories")
 _AMOUNT = re.compile(r"([-+]?)[$€£¥₹]?\s?([-+]?[0-9][0-9.,'\s]*?)\s?[$€£¥₹]?")
+_SCIENTIFIC = re.compile(r"-?[0-9](?:[.,][0-9]+)?[eE][-+][0-9]{2}")
+_MONTH_NAMED = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
 _DAY = re.compile(r"([0-9]{1,2})([./-])([0-9]{1,2})\2([0-9]{4})")
 _YEAR_FIRST = re.compile(r"([0-9]{4})[./-]([0-9]{1,2})[./-]([0-9]{1,2})")
@@ -38,7 +41,7 @@ def values_of(heading: str, cells: Collection[str], delimiter: str) -> dict[str,
 
 
 def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def _items(cell: str, marks: str) -> list[str]:
@@ -60,7 +63,9 @@ def _numbers(heading: str, cells: list[str], delimiter: str) -> _Reading:
         form = re.compile(rf"[-+]?(\d+|\d{{1,3}}([{grouping}'\s]\d{{3}})+)([{decimal}]\d+)?")
 
         def read(cell: str) -> Value | None:
-            amount = _AMOUNT.fullmatch(cell)
+            if _SCIENTIFIC.fullmatch(cell):
+                return float(cell.replace(",", "."))
+            amount = _AMOUNT.fullmatch(unicodedata.normalize("NFKC", cell))
             if not amount or not form.fullmatch(text := amount[1] + amount[2]):
                 return None
             number = float(re.sub(rf"[{grouping}'\s]", "", text).replace(decimal, "."))
@@ -106,7 +111,15 @@ def _dates(heading: str, cells: list[str]) -> _Reading:
         elif day := _YEAR_FIRST.fullmatch(cell):
             parts = day.group(1, 2, 3)
         else:
-            return iso_date(cell)
+            return iso_date(cell) or _with_month_named(cell)
         return iso_date("-".join(part.zfill(2) for part in parts))
 
     return read
+
+
+def _with_month_named(cell: str) -> date | None:
+    words = re.findall(r"[^\s,.-]+", cell[:24])
+    for form in _MONTH_NAMED if len(words) == 3 and len(words[2]) == 4 else ():
+        with contextlib.suppress(ValueError):
+            return date.strptime(" ".join(words), form)
+    return None

@@ -17,6 +17,7 @@ from lookalike.store.segments import ENTRIES, Segment
 type Scalar = str | int | float
 
 _EXACT = 2**53
+_SPELLED = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?|$)", re.ASCII)
 _IN_A_RANGE = "e.picture BETWEEN ?1 AND ?2"
 
@@ -38,8 +39,11 @@ class Values:
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:
-        """NaN for the others."""
-        return np.array([each if _is_number(each) else np.nan for each in self.values], float)
+        """Also of the texts that spell one, as JSON often has a price; NaN for the others."""
+        return np.array(
+            [v if _is_number(v) or _SPELLED.fullmatch(str(v)) else np.nan for v in self.values],
+            float,
+        )
 
     @cached_property
     def times(self) -> NDArray[np.datetime64]:

@@ -155,6 +155,8 @@ def _refine(cells: Pixels, ground: NDArray[np.float64], roles: Pixels) -> None:
                 shaded += 1
                 flat += _step(cells, y, x, y + 1, x) <= _SMOOTH
     is_apart = distinct >= _LEAST_CELLS and distinct > 0.3 * flat
+    if is_apart:
+        _take_pale_top(roles, distinct)
     before = roles.copy()
     for y in range(rows):
         for x in range(columns):
@@ -168,6 +170,30 @@ def _refine(cells: Pixels, ground: NDArray[np.float64], roles: Pixels) -> None:
                 inner += roles[y, x]
     if inner < _LEAST_CELLS:
         _take_thin(cells, ground, before, roles)
+
+
+@helper
+def _take_pale_top(roles: Pixels, distinct: int) -> None:
+    """Above a white shoe's sole, faint edges go on. No shadow falls there."""
+    rows, columns = roles.shape
+    top = rows - 1
+    for y in range(rows - 1, -1, -1):
+        for x in range(columns):
+            top = y if _is_inner(roles, y, x, SUBJECT) else top
+    spans, gap, area = np.zeros((rows, 2), np.int64), 0, 0
+    for y in range(top - 2, -1, -1):
+        left, right = columns, 0
+        for x in range(columns):
+            if roles[y, x] != BACKDROP:
+                left, right = min(left, x), x
+        gap = 0 if 0 < left < right - 2 < columns - 3 else gap + 1
+        if gap > 2:
+            break
+        if not gap:
+            spans[y, 0], spans[y, 1], area = left, right, area + right - left
+    for y in range(top if area > distinct else 0):
+        for x in range(spans[y, 0], spans[y, 1]):
+            roles[y, x] = SUBJECT
 
 
 @helper
