@@ -40,6 +40,12 @@ def test_a_backdrop_is_set_aside_and_transparency_is_no_colour():
     assert shares(flag((0, 255, 0, 0)), with_backdrop=True) == thing
 
 
+def test_a_dark_edge_and_a_floor_do_not_hide_the_backdrop():
+    ImageDraw.Draw(image := flag("white")).rectangle((0, 385, 399, 399), "#e3d2b0")
+    ImageDraw.Draw(image).rectangle((0, 0, 399, 399), outline="#333333", width=3)
+    assert lookalike.colors(image)[0].name == "red"
+
+
 def test_a_search_by_colour_sees_no_white_in_a_cut_out(index):
     index.add_images([("cut-out", flag((0, 0, 0, 0))), ("on white", flag("white"))])
     assert [index.search_colors(color, 1)[0].path for color in ("red", "white")] == [

@@ -11,7 +11,8 @@ NOTHING, SUBJECT, BACKDROP, _SHADOW = range(4)
 """A cell's role. What is transparent is nothing, and so is the subject's blurred rim."""
 
 _SIDE = 96
-_LEAST_PLAIN_RIM = 0.75
+_LEAST_PLAIN_RIM = 0.55
+"""The rest may be a floor, or where the product leaves the picture."""
 _SMOOTH = 3
 """The step from cell to cell within a backdrop, at most."""
 _LEAST_CELLS = 6
@@ -41,6 +42,8 @@ def separate(cells: Pixels) -> Pixels:
 
 @kernel
 def _sample(pixels: Pixels, cells: Pixels) -> None:
+    skip_y, skip_x = len(pixels) // 64, pixels.shape[1] // 64  # A scan often has a dark edge.
+    pixels = pixels[skip_y : len(pixels) - skip_y, skip_x : pixels.shape[1] - skip_x]
     height, width, channels = pixels.shape
     for y in range(len(cells)):
         top = (2 * y + 1) * height // (2 * len(cells))
