@@ -1,7 +1,5 @@
 """The command that finds duplicates."""
 
-import io
-import os
 import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,10 +9,10 @@ import typer
 import lookalike
 from lookalike.cli.indexing import refresh
 from lookalike.cli.options import AsJson, IndexFolder, Where, metadata_of
-from lookalike.cli.output import counted, say, show, show_json, show_paths, show_table
+from lookalike.cli.output import counted, say, show, show_csv, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import ProgressCallback
-from lookalike.common.text import byte_size, printable, write_csv
+from lookalike.common.text import byte_size
 from lookalike.errors import LookalikeError, UsageError
 
 if TYPE_CHECKING:
@@ -197,15 +195,12 @@ def _show_table(groups: Groups) -> None:
 
 
 def _show_csv(groups: Groups) -> None:
-    text, spell = io.StringIO(), printable if sys.stdout.isatty() else str
     rows = (
-        [spell(member.path), number, *map(_cells(member).get, _CSV_FIELDS)]
+        [member.path, number, *map(_cells(member).get, _CSV_FIELDS)]
         for number, group in enumerate(groups, 1)
         for member in group.members
     )
-    write_csv(text, [["path", "group", *_CSV_FIELDS], *rows])
-    sys.stdout.flush()
-    sys.stdout.buffer.write(os.fsencode(text.getvalue()))
+    show_csv([["path", "group", *_CSV_FIELDS], *rows])
 
 
 def _cells(member: Member) -> dict[str, object]:

@@ -8,7 +8,7 @@ import typer
 
 import lookalike
 from lookalike.cli.indexing import summary
-from lookalike.cli.options import AsJson, IndexFolder
+from lookalike.cli.options import AsJson, IndexedFolder, IndexFolder
 from lookalike.cli.output import counted, say, show, show_json
 from lookalike.cli.progress import progress_shown
 from lookalike.errors import UsageError
@@ -30,9 +30,7 @@ def export(
         list[str] | None,
         typer.Option(metavar="A,B", help="By default, all that the format can hold."),
     ] = None,
-    folder: Annotated[
-        str | None, typer.Option("--in", metavar="FOLDER", help="Only this indexed folder.")
-    ] = None,
+    folder: IndexedFolder = None,
     index: IndexFolder = None,
     as_json: AsJson = False,
 ) -> None:

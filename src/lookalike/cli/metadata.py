@@ -6,7 +6,7 @@ import typer
 
 import lookalike
 from lookalike.cli.indexing import descriptors_wanted
-from lookalike.cli.options import AsJson, IndexFolder, Meaning, Where, metadata_of
+from lookalike.cli.options import AsJson, IndexedFolder, IndexFolder, Meaning, Where, metadata_of
 from lookalike.cli.output import counted, say, show, show_json, show_table
 from lookalike.cli.progress import progress_shown
 from lookalike.errors import LookalikeError
@@ -60,9 +60,7 @@ def facets(
         typer.Argument(metavar="[KEY]", help="Such as brand or color. Without it, list the keys."),
     ] = None,
     where: Where = None,
-    folder: Annotated[
-        str | None, typer.Option("--in", metavar="FOLDER", help="Only this indexed folder.")
-    ] = None,
+    folder: IndexedFolder = None,
     index: IndexFolder = None,
     as_json: AsJson = False,
 ) -> None:

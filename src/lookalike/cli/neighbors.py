@@ -1,10 +1,6 @@
 """The command that lists every picture's nearest others."""
 
-import io
 import json
-import os
-import sys
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,11 +8,10 @@ import typer
 import lookalike
 from lookalike.cli.indexing import refresh
 from lookalike.cli.options import IndexFolder, Where, Workers, metadata_of
-from lookalike.cli.output import counted, say
+from lookalike.cli.output import counted, say, show_csv
 from lookalike.cli.progress import progress_shown
 from lookalike.common.options import unknown
 from lookalike.common.progress import Progress
-from lookalike.common.text import printable, write_csv
 from lookalike.errors import LookalikeError
 
 if TYPE_CHECKING:
@@ -68,14 +63,11 @@ def neighbors(
 
 
 def _write_rows(path: str, hits: Hits, *, with_headings: bool) -> None:
-    text, spell = io.StringIO(), printable if sys.stdout.isatty() else str
-    headings: Iterable[list[object]] = [["path", "rank", "neighbor", *_FIELDS[1:]]] * with_headings
-    rows = (
-        [spell(path), rank, spell(hit.path), hit.distance, hit.similarity]
-        for rank, hit in enumerate(hits, 1)
+    if with_headings:
+        show_csv([["path", "rank", "neighbor", *_FIELDS[1:]]])
+    show_csv(
+        [path, rank, hit.path, hit.distance, hit.similarity] for rank, hit in enumerate(hits, 1)
     )
-    write_csv(text, [*headings, *rows])
-    sys.stdout.buffer.write(os.fsencode(text.getvalue()))
 
 
 COMMANDS = {"neighbors": neighbors}

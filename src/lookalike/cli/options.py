@@ -12,6 +12,9 @@ IndexFolder = Annotated[
         help="The index's folder. By default $LOOKALIKE_INDEX, or else one in your data folder.",
     ),
 ]
+IndexedFolder = Annotated[
+    str | None, typer.Option("--in", metavar="FOLDER", help="Only this indexed folder.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Meaning = Annotated[
     bool,

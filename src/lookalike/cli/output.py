@@ -1,12 +1,13 @@
 """Results go to standard output and messages to standard error. Names never act as controls."""
 
+import io
 import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
 
 from lookalike.common.fields import as_json
-from lookalike.common.text import on_one_line, printable
+from lookalike.common.text import on_one_line, printable, write_csv
 
 
 def say(message: str) -> None:
@@ -31,6 +32,15 @@ def show_paths(paths: Iterable[str], *, null: bool = False) -> None:
     for path in paths:
         record = f"{path}\0" if null else on_one_line(path) + "\n"
         sys.stdout.buffer.write(os.fsencode(record))
+
+
+def show_csv(rows: Iterable[Sequence[object]]) -> None:
+    """Print rows as CSV. A pipe gets names byte for byte, and a terminal gets them escaped."""
+    if sys.stdout.isatty():
+        rows = ([printable(c) if isinstance(c, str) else c for c in row] for row in rows)
+    write_csv(text := io.StringIO(), rows)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(os.fsencode(text.getvalue()))
 
 
 def show_table(

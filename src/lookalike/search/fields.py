@@ -51,7 +51,8 @@ def count_values(
         for span, slots, codes, known in _runs(snapshot, segment, key):
             counts = np.zeros(len(known.values), np.int32)
             _count(slots, codes, frozen(mask[span]), counts)
-            for code, count in zip(*(each.tolist() for each in _nonzero(counts)), strict=True):
+            (found,) = counts.nonzero()
+            for code, count in zip(found.tolist(), counts[found].tolist(), strict=True):
                 value = known.values[code]
                 totals[value] = totals.get(value, 0) + count
     spellings: dict[Scalar, Scalar] = {}
@@ -59,11 +60,6 @@ def count_values(
         if (first := spellings.setdefault(gist(value), value)) is not value:
             totals[first] += totals.pop(value)
     return dict(sorted(totals.items(), key=lambda item: (-item[1], str(item[0]))))
-
-
-def _nonzero(counts: Numbers) -> tuple[NDArray[np.intp], Numbers]:
-    (codes,) = counts.nonzero()
-    return codes, counts[codes]
 
 
 def _runs(snapshot: Snapshot, segment: Segment, key: str) -> Iterator[_Run]:

@@ -71,7 +71,7 @@ class Snapshot(Catalogue):
             if chosen is None:
                 counts += np.bincount(rows, minlength=len(counts))
             else:
-                tally(frozen(rows), frozen(chosen), counts)
+                _tally(frozen(rows), frozen(chosen), counts)
             return counts
 
         return segment.column("copies", count, subject=ENTRIES) if chosen is None else count()
@@ -120,7 +120,9 @@ class Snapshot(Catalogue):
 
 
 @kernel
-def tally(numbers: NDArray[np.int32], chosen: NDArray[np.bool_], counts: NDArray[np.int32]) -> None:
+def _tally(
+    numbers: NDArray[np.int32], chosen: NDArray[np.bool_], counts: NDArray[np.int32]
+) -> None:
     """Count how often each number comes up among the chosen."""
     for at in range(len(numbers)):
         counts[np.uint32(numbers[at])] += chosen[at]
