@@ -1,4 +1,4 @@
-"""Search by words or colours, alone or together with each other and with pictures."""
+"""Search by words, colours or a sketch, alone or together with each other and with pictures."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,7 +17,8 @@ from lookalike.search.scan import nearest
 from lookalike.search.terms import Probe
 from lookalike.store.snapshot import Snapshot
 
-_COLORS_WEIGH = 0.5  # Beside words and pictures, which weigh 1 each.
+WEIGHTS = {"words": 1.0, "colors": 0.5, "sketch": 1.0}
+"""Beside the pictures, which weigh 1 together."""
 
 
 class Parts(NamedTuple):
@@ -25,19 +26,30 @@ class Parts(NamedTuple):
 
     words: Probe | None = None
     colors: Probe | None = None
-    """Of a palette, or of a sketch."""
     feedback: Feedback = NO_FEEDBACK
+    sketch: Probe | None = None
+
+    @property
+    def wishes(self) -> dict[str, Probe]:
+        """The parts that are no pictures, by name."""
+        return {name: probe for name in WEIGHTS if (probe := getattr(self, name))}
 
 
 def search_by_parts(
     snapshot: Snapshot, where: Filter, parts: Parts, method: Method | None, count: int | None
 ) -> Hits:
     """The entries with the least weighted mean distance to the parts. `method` is for pictures."""
-    words, colors, (liked, disliked) = parts
-    total = bool(words) + bool(colors) * _COLORS_WEIGH + bool(liked)
-    sides = {"words": _weighed(words, 1 / total)} if words else {}
-    sides |= dict(_weighed(colors, _COLORS_WEIGH / total).sides()) if colors else {}
+    words, wishes, (liked, disliked) = parts.words, parts.wishes, parts.feedback
+    total = sum(WEIGHTS[name] for name in wishes) + bool(liked)
+    sides = {
+        name if probe is words else probe.term.descriptor.name: _weighed(
+            probe, WEIGHTS[name] / total
+        )
+        for name, probe in wishes.items()
+    }
     probes, offset = list(sides.values()), 0.0
+    if method or len(probes) > 1:  # A lone part keeps its own scale.
+        probes = [probe._replace(factor=probe.factor / probe.term.typical) for probe in probes]
     needs = [probe.term.descriptor for probe in probes]
     collection = Collection(snapshot, where, needs + (method.descriptors if method else []))
     if method:
