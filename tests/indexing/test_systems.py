@@ -99,8 +99,8 @@ def test_sqlite_gets_no_server_name_in_front_of_the_path(tmp_path):
 
 
 def test_a_file_url_is_a_folder_and_another_url_is_refused(index, photos):
-    with pytest.raises(lookalike.UsageError, match="s3://bucket/photos is not on this machine"):
-        index.add("s3://bucket/photos")
+    with pytest.raises(lookalike.UsageError, match="gs://bucket/photos is not on this machine"):
+        index.add("gs://bucket/photos")
     assert index.add(photos.as_uri(), descriptors=FEW).added == 16
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lookalike.cleaning.destinations import Folder, Trash
 from lookalike.cleaning.outcomes import Cleaned
-from lookalike.common.paths import reason_for
+from lookalike.common.paths import is_object, reason_for
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.duplicates.files import has_indexed_content, have_same_bytes
 from lookalike.duplicates.plan import Plan, Removal
@@ -53,6 +53,8 @@ def clear(
 def _objection(removal: Removal, standing: set[Removal]) -> str | None:
     """Both files are read again, just before the move."""
     entry, kept = removal.entry, removal.kept_entry
+    if is_object(entry.path):
+        return "it is in object storage, which is only read"
     if not has_indexed_content(entry):
         return "it has changed or gone since it was shown"
     is_equal = entry.content_hash == kept.content_hash

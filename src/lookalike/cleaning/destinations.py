@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from lookalike.common.paths import PathLike, is_within, real_folder, reason_for
+from lookalike.common.paths import PathLike, as_on_disk, is_within, real_path, reason_for
 from lookalike.errors import LookalikeError, UsageError
 from lookalike.sources import trash
 from lookalike.sources.moving import free_place
@@ -33,7 +33,7 @@ class Folder:
     """Keeps the paths below the added folder, and with several of those, each one's name too."""
 
     def __init__(self, catalogue: Catalogue, folder: PathLike, paths: Iterable[str]) -> None:
-        real = real_folder(folder, "to")
+        real = as_on_disk(real_path(folder, "to"))
         self._folder, self._roots = Path(os.fsdecode(real)), catalogue.roots()
         if self._folder.exists() and not self._folder.is_dir():
             raise UsageError(f"{self._folder} is a file: name a folder to move the copies to")

@@ -1,18 +1,28 @@
-"""What the disk says now about indexed files."""
+"""What the disk, or the store, says now about indexed files."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from lookalike.common.paths import is_object
 from lookalike.errors import ImageError
 from lookalike.images.reading import open_source
-from lookalike.sources.files import content_hash, is_placeholder, stamp_of, stamps_show_every_change
+from lookalike.sources.files import (
+    Stamp,
+    content_hash,
+    is_placeholder,
+    stamp_of,
+    stamps_show_every_change,
+)
 from lookalike.sources.mounts import identity_of
+from lookalike.sources.places import object_stamps
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.decisions import indexed_stamp
 from lookalike.store.entry import Entry
 
 _CHUNK_BYTES = 1 << 20
+_IN_A_BUCKET = -1
+"""The device of an object."""
 _CLOCK_STEPS = (10**9, 10**6, 10**3, 100, 1)
 """In nanoseconds: what a file system or a network protocol may cut its times to."""
 
@@ -40,18 +50,33 @@ class Disk:
         self._catalogue = catalogue
         self.stale: set[int] = set()
         """The entries that were found to have changed or vanished."""
+        self._stamps: dict[str, Stamp | None] = {}
+
+    def ask_ahead(self, entries: Iterable[Entry]) -> None:
+        """Ask for the objects among some entries at once, in place of one after another."""
+        urls = {entry.path for entry in entries if entry.is_file and is_object(entry.path)}
+        unknown = dict.fromkeys(url for url in urls if url not in self._stamps)
+        self._stamps |= unknown | dict(object_stamps(unknown))
 
     def identities(self, entries: Iterable[Entry]) -> dict[Entry, Identity]:
         """Of those of one picture's entries that are still what was indexed."""
         found, statuses = {}, {}
+        self.ask_ahead(entries := list(entries))
         for entry in entries:
             if entry.file is None:
                 found[entry] = Identity(None, entry.id)
+            elif self._is_unchanged_object(entry):
+                found[entry] = Identity(_IN_A_BUCKET, entry.path)
             elif status := self._status_if_unchanged(entry):
                 found[entry], statuses[entry] = Identity(*identity_of(entry.file, status)), status
             else:
                 self.stale.add(entry.id)
         return found | dict(_through_other_mounts(found, statuses))
+
+    def _is_unchanged_object(self, entry: Entry) -> bool:
+        if (stamp := self._stamps.get(entry.path)) is None or stamp[0] != entry.size:
+            return False
+        return stamp == indexed_stamp(self._catalogue, entry) or has_indexed_content(entry)
 
     def _status_if_unchanged(self, entry: Entry) -> os.stat_result | None:
         try:

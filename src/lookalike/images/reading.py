@@ -12,12 +12,13 @@ import xxhash
 from numpy.typing import NDArray
 from PIL import Image
 
-from lookalike.common.paths import PathLike, reason_for
+from lookalike.common.paths import PathLike, check_path, is_object, is_url, real_path, reason_for
 from lookalike.errors import ImageError, UsageError
 from lookalike.images.decode import Facts, Picture, decode, fitted, from_pillow
 from lookalike.images.formats import HEAD_BYTES, TGA, TGA_FOOTER, claims_to_be_other, sniff
 from lookalike.images.limits import check_size
-from lookalike.sources.files import content_hash, open_file
+from lookalike.sources.files import content_hash
+from lookalike.sources.places import open_path
 
 type ImageSource = PathLike | bytes | BinaryIO | Image.Image | NDArray[np.uint8]
 
@@ -32,8 +33,8 @@ def load_image(source: ImageSource) -> NDArray[np.uint8]:
     """A picture as a viewer shows it: (rows, columns, 3) uint8, sRGB, upright, at full size.
 
     Args:
-        source: A path, the bytes of a file, a binary file object, a Pillow image, or a uint8
-            array that is grey, RGB or RGBA.
+        source: A path or an ``s3://`` URL, the bytes of a file, a binary file object, a Pillow
+            image, or a uint8 array that is grey, RGB or RGBA.
 
     Raises:
         ImageError: If it cannot be read. The message says why.
@@ -75,13 +76,15 @@ def open_source(source: PathLike | bytes | BinaryIO) -> Iterator[BinaryIO]:
         path = None
     elif isinstance(source, str | os.PathLike) and "\0" not in os.fsdecode(source):
         path = os.path.expanduser(os.fsdecode(source))
+        if is_url(path) and not is_object(path := check_path(path)):
+            path = os.fsdecode(real_path(path))
     else:
         raise UsageError(
             "a picture is a path, bytes, a binary file, a Pillow image or an array,"
             f" not {source!r:.60}"
         )
     try:
-        with io.BytesIO(cast("bytes", source)) if path is None else open_file(path) as stream:
+        with io.BytesIO(cast("bytes", source)) if path is None else open_path(path) as stream:
             yield stream
     except OSError as error:
         raise ImageError(reason_for(error), path) from error
@@ -114,15 +117,20 @@ def looks_like_picture(path: str | bytes) -> bool:
         if not stat.S_ISREG(os.stat(path).st_mode):
             return False
         with open(path, "rb", buffering=0) as file:
-            format_ = sniff(file.read(HEAD_BYTES))
-            if format_ is TGA:  # Any table of small numbers may start so.
-                file.seek(-len(TGA_FOOTER), os.SEEK_END)
-                return file.read() == TGA_FOOTER
-            return format_ is not None
+            return holds_picture(file)
     except OSError as error:
         if isinstance(error, PermissionError) or os.path.islink(path):
             return False
         raise
+
+
+def holds_picture(stream: BinaryIO) -> bool:
+    """`looks_like_picture`, for a stream at its start."""
+    format_ = sniff(stream.read(HEAD_BYTES))
+    if format_ is TGA:  # Any table of small numbers may start so.
+        stream.seek(-len(TGA_FOOTER), os.SEEK_END)
+        return stream.read() == TGA_FOOTER
+    return format_ is not None
 
 
 def _read(source: ImageSource, bound: int | None, *, keep_alpha: bool) -> Picture:

@@ -9,7 +9,7 @@ from PIL import Image
 
 from lookalike.common.arrays import frozen
 from lookalike.common.options import listed, of_type
-from lookalike.common.paths import PathLike, check_path, real_path
+from lookalike.common.paths import PathLike, check_path, is_object, real_path, resolved
 from lookalike.descriptors import REGISTRY, Description, stored_descriptor
 from lookalike.descriptors.base import Pixels
 from lookalike.errors import ConflictError, UsageError
@@ -18,6 +18,7 @@ from lookalike.images.reading import ImageSource, drained, read_hashed, read_pic
 from lookalike.mpeg7.reading import from_xml, is_xml
 from lookalike.search.filters import EVERYTHING, Filter
 from lookalike.search.queries.example import Example
+from lookalike.sources.places import is_file
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
 from lookalike.store.entry import Entry
 
@@ -44,14 +45,14 @@ def example_of(catalogue: Catalogue, query: Likeness, region: Region | None = No
         case Entry(file=None):
             raise UsageError(f"{given.path} has no file to cut a region from")
         case Entry():
-            return _of_picture(catalogue, given.path, region)
+            return example_of_picture(catalogue, given.path, region)
         case Description():
             return _of_values([given], region)
         case list() | tuple():
             return _of_values(list(given), region)
     if is_xml(given):
         return _of_values(from_xml(given), region)
-    return _of_picture(catalogue, given, region)
+    return example_of_picture(catalogue, given, region)
 
 
 def filter_of(where: Filter | None) -> Filter:
@@ -100,12 +101,15 @@ def _meant_by(catalogue: Catalogue, name: PathLike) -> Entry | str:
     """Text means an entry of that name before a file, and a path object the file first."""
     path = os.path.expanduser(check_path(name, "the query"))
     is_name = isinstance(name, str) and catalogue.entry_id(NO_FOLDER, os.fsencode(name))
-    is_file = os.path.isfile(path)
-    if (is_name or not is_file) and (entry := catalogue.find_entry(name)):
-        describes_the_file = is_file and entry.is_imported and os.path.isabs(entry.path)
+    if is_object(path):
+        entry = catalogue.find_entry(name)
+        return entry if entry and (is_name or not is_file(path)) else path
+    is_there = is_file(path)
+    if (is_name or not is_there) and (entry := catalogue.find_entry(name)):
+        describes_the_file = is_there and entry.is_imported and os.path.isabs(entry.path)
         if not describes_the_file:
             return entry
-    if not is_file:
+    if not is_there:
         real_path(path)  # Refuses a URL.
     return path
 
@@ -114,7 +118,7 @@ def _of_entry(catalogue: Catalogue, entry: Entry) -> Example:
     now = next(iter(catalogue.entries([entry.id])), None)
     if now is None or now.path != entry.path:
         raise UsageError(f"{entry.path} is no longer in the index")
-    file = now.file and os.path.realpath(now.file)
+    file = now.file and resolved(now.file)
     return Example(None, stored_values(catalogue, now.picture_id), now.content_hash, now.id, file)
 
 
@@ -128,14 +132,15 @@ def _of_values(values: list[Description], region: Region | None) -> Example:
     return Example(values=values)
 
 
-def _of_picture(catalogue: Catalogue, source: ImageSource, region: Region | None) -> Example:
+def example_of_picture(catalogue: Catalogue, source: ImageSource, region: Region | None) -> Example:
+    """As `example_of`, for what is known to be a picture and no name."""
     bound = catalogue.working_size()
     picture, digest = read_hashed(source, bound)
-    file = os.path.realpath(source) if isinstance(source, str) else None
+    file = resolved(source) if isinstance(source, str) else None
     if region is None:
         values = _slow_values(catalogue, digest)
     else:
-        source = _cut(source, picture.facts, region)
+        source = region_of(source, picture.facts, region)
         picture, values = read_picture(source, bound), []
 
     def for_slow() -> tuple[Pixels, Pixels | None]:
@@ -159,7 +164,7 @@ def _has_slow(catalogue: Catalogue) -> bool:
     return any(kind and kind.is_slow for kind in kinds)
 
 
-def _cut(source: ImageSource, facts: Facts, region: Region) -> Pixels:
+def region_of(source: ImageSource, facts: Facts, region: Region) -> Pixels:
     """The part of a region that lies within a picture."""
     try:
         left, top, right, bottom = box = [max(0, round(edge)) for edge in region]

@@ -1,4 +1,4 @@
-"""Describe files on a Dask cluster that shares our file system. The client alone writes."""
+"""Describe files on a Dask cluster that sees our folders and buckets. The client alone writes."""
 
 import os
 import pkgutil
@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from distributed import Client, Future, KilledWorker, get_worker
 
 import lookalike
+from lookalike.common.paths import is_object
 from lookalike.common.progress import Progress, ProgressCallback, silent
 from lookalike.descriptors import parse_descriptor
 from lookalike.descriptors.base import Model
@@ -22,7 +23,8 @@ from lookalike.images.decode import LOADER_VERSION, decode
 from lookalike.images.isolated import decode_in_child
 from lookalike.indexing.executor import Results, Task, Tasks, batches
 from lookalike.indexing.recipe import Recipe
-from lookalike.indexing.worker import Outcome, Problem, described, read_file
+from lookalike.indexing.worker import Outcome, Problem, described, picture_downloads, read_file
+from lookalike.sources.places import is_file
 from lookalike.store.catalogue import Catalogue, Content
 from lookalike.store.database import Database
 from lookalike.store.editor import PictureRow
@@ -59,6 +61,11 @@ class _Order(NamedTuple):
         return Recipe(tuple(descriptors), self.working_size)
 
 
+class _File(NamedTuple):
+    path: bytes
+    size: int
+
+
 @dataclass
 class _Answer:
     """What a worker made of a batch, or why it is not fit to."""
@@ -85,7 +92,9 @@ class Cluster:
             self._wait_for_a_worker()
             self._check_workers(next(iter(tasks)).path)
             pending: deque[tuple[list[T], Future[_Answer]]] = deque()
-            for jobs in batches(tasks, recipe, self._threads, _BATCH_FILES, _BATCH_BYTES):
+            for jobs in batches(
+                tasks, len(tasks), recipe, self._threads, _BATCH_FILES, _BATCH_BYTES
+            ):
                 with database.reading() as connection:
                     stored = _likely_stored(Catalogue(connection), jobs)
                 pending.append((jobs, self._submit(jobs, recipe, stored, is_suspect=False)))
@@ -107,8 +116,8 @@ class Cluster:
         *,
         is_suspect: bool,
     ) -> Future[_Answer]:
-        paths = [job.path for job in jobs]
-        task = partial(describe_batch, _Order.of(recipe), paths, stored, is_suspect)
+        files = [_File(job.path, job.size) for job in jobs]
+        task = partial(describe_batch, _Order.of(recipe), files, stored, is_suspect)
         future: Future[_Answer] = self._client.submit(task, pure=False)
         return future
 
@@ -155,6 +164,8 @@ class Cluster:
             if not isinstance(version, OSError):  # One that has just died is Dask's to replace.
                 theirs = version if isinstance(version, str) else None
                 _check_version(worker, theirs, lookalike.__version__)
+        if is_object(path):  # Asking for it would hold up a worker's heartbeat. The tasks tell.
+            return
         for worker, is_seen in ask(os.path.exists, path).items():
             if not is_seen:
                 _check_unseen(worker, path)
@@ -175,7 +186,7 @@ def connected(address: str, progress: ProgressCallback) -> Iterator[Cluster]:
 
 
 def describe_batch(
-    order: _Order, paths: list[bytes], stored: dict[bytes, Content | None], is_suspect: bool
+    order: _Order, files: list[_File], stored: dict[bytes, Content | None], is_suspect: bool
 ) -> _Answer:
     """The task. It repeats the checks, for the sake of workers that join during a run."""
     recipe = order.recipe()
@@ -184,14 +195,25 @@ def describe_batch(
         for descriptor in recipe.descriptors:
             descriptor.fetched(None, silent)
         decoder = decode_in_child if is_suspect else decode
-        readings = (read_file(path, recipe, stored.get, decoder) for path in paths)
-        answer.outcomes = list(described(readings, recipe))
-        answer.unseen = [
-            path
-            for path, outcome in zip(paths, answer.outcomes, strict=True)
-            if not isinstance(outcome, PictureRow) and not os.path.exists(path)
-        ]
+        with closing(picture_downloads()) as downloads:
+            readings = (
+                read_file(file.path, downloads, recipe, stored.get, decoder)
+                for file in downloads.ahead(files)
+            )
+            answer.outcomes = list(described(readings, recipe))
+        answer.unseen = _unseen(files, answer.outcomes)
     return answer
+
+
+def _unseen(files: list[_File], outcomes: list[Outcome]) -> list[bytes]:
+    """Of the objects only one is asked for again, since a store that is down answers slowly."""
+    paths, objects = [], []
+    for (path, _), outcome in zip(files, outcomes, strict=True):
+        if not is_object(path):
+            paths += [] if isinstance(outcome, PictureRow) or os.path.exists(path) else [path]
+        elif isinstance(outcome, Problem) and outcome.may_pass:
+            objects.append(path)
+    return paths + [url for url in objects[:1] if not is_file(url)]
 
 
 def _likely_stored(catalogue: Catalogue, jobs: Sequence[Task]) -> dict[bytes, Content | None]:
@@ -215,8 +237,12 @@ def _check_version(worker: str, theirs: str | None, ours: str) -> None:
 
 
 def _check_unseen(worker: str, path: bytes) -> None:
-    if os.path.exists(path):
-        raise LookalikeError(
-            f"the worker {worker} cannot see {os.fsdecode(path)}:"
-            " mount the folder at the same path on every machine"
+    if is_object(path):
+        is_there, remedy = is_file(path), "give every worker s3fs, credentials and the endpoint"
+    else:
+        is_there, remedy = (
+            os.path.exists(path),
+            "mount the folder at the same path on every machine",
         )
+    if is_there:
+        raise LookalikeError(f"the worker {worker} cannot see {os.fsdecode(path)}: {remedy}")

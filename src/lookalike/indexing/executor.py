@@ -9,7 +9,16 @@ from lookalike.common.threads import map_batches
 from lookalike.images.isolated import CRASHED, decode_in_child
 from lookalike.indexing.journal import Journal
 from lookalike.indexing.recipe import Recipe
-from lookalike.indexing.worker import Decoded, Lookup, Outcome, Problem, described, read_file
+from lookalike.indexing.worker import (
+    Decoded,
+    Lookup,
+    Outcome,
+    Problem,
+    described,
+    picture_downloads,
+    read_file,
+)
+from lookalike.sources.downloads import Downloads
 from lookalike.store.catalogue import Catalogue, Content
 from lookalike.store.database import Database
 
@@ -23,7 +32,7 @@ class Task(Protocol):
 
     @property
     def path(self) -> bytes:
-        """Absolute."""
+        """Absolute, or a URL."""
 
     @property
     def size(self) -> int:
@@ -66,19 +75,25 @@ class Threads:
         with database.translating_errors():
             # Slow work is on files that have been decoded before, and holds no lock for a journal.
             journal = None if recipe.is_slow else Journal(database.folder, self._count)
-        with closing(journal) if journal else nullcontext():
-            work = partial(_describe_batch, journal, recipe, lookup)
-            shared_out = batches(tasks, recipe, self._count, _BATCH_FILES, _BATCH_BYTES)
+        with (
+            closing(journal) if journal else nullcontext(),
+            closing(picture_downloads()) as downloads,
+        ):
+            work = partial(_describe_batch, journal, downloads, recipe, lookup)
+            coming = downloads.ahead(tasks)
+            shared_out = batches(
+                coming, len(tasks), recipe, self._count, _BATCH_FILES, _BATCH_BYTES
+            )
             yield from map_batches(work, shared_out, self._count)
 
 
 def batches[T: Task](
-    tasks: Tasks[T], recipe: Recipe, workers: int, most_files: int, most_bytes: int
+    tasks: Iterable[T], total: int, recipe: Recipe, workers: int, most_files: int, most_bytes: int
 ) -> Iterator[list[T]]:
     """Large enough to be worth handing over, and smaller towards the end, so that none idles."""
     liked = max((descriptor.batch_size for descriptor in recipe.descriptors), default=1)
     most_files = max(liked, most_files // _SLOW_SHARE if recipe.is_slow else most_files)
-    waiting, remaining = iter(tasks), len(tasks)
+    waiting, remaining = iter(tasks), total
     while batch := list(
         _take(waiting, min(most_files, remaining // (2 * workers)), most_bytes * liked)
     ):
@@ -95,16 +110,21 @@ def _take[T: Task](tasks: Iterable[T], files: int, size: int) -> Iterator[T]:
 
 
 def _describe_batch(
-    journal: Journal | None, recipe: Recipe, lookup: Lookup | None, tasks: Iterable[Task]
+    journal: Journal | None,
+    downloads: Downloads,
+    recipe: Recipe,
+    lookup: Lookup | None,
+    tasks: Iterable[Task],
 ) -> list[Outcome]:
     if journal is None:
-        return list(described((read_file(task.path, recipe, lookup) for task in tasks), recipe))
+        readings = (read_file(task.path, downloads, recipe, lookup) for task in tasks)
+        return list(described(readings, recipe))
 
     def read(path: bytes, note: Callable[[bytes], None]) -> Decoded | Outcome:
         note(path)
         if path not in journal.suspects:
-            return read_file(path, recipe, lookup)
-        reading = read_file(path, recipe, lookup, decode_in_child)
+            return read_file(path, downloads, recipe, lookup)
+        reading = read_file(path, downloads, recipe, lookup, decode_in_child)
         if not isinstance(reading, Problem) or not (reading.may_pass or reading.reason == CRASHED):
             journal.acquit(path)
         return reading

@@ -6,6 +6,7 @@ from contextlib import closing
 from itertools import batched
 from typing import NamedTuple
 
+from lookalike.common.paths import is_object
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.indexing.commits import committing
 from lookalike.indexing.executor import Executor
@@ -36,7 +37,9 @@ class _Gap(NamedTuple):
 class Gaps:
     """The pictures in some folders that lack a value. As paths, a million would fill memory."""
 
-    def __init__(self, database: Database, recipe: Recipe, folders: Sequence[Within]) -> None:
+    def __init__(
+        self, database: Database, recipe: Recipe, folders: Sequence[Within], away: Sequence[Within]
+    ) -> None:
         self._database = database
         self._entry_ids: list[int] = []
         with database.reading() as connection:
@@ -45,7 +48,9 @@ class Gaps:
             for pictures in batched(sorted(lacking), _PAGE, strict=False):
                 files: dict[int, int] = {}
                 for entry in catalogue.entries_of(pictures):
-                    is_wanted = any(folder.holds(entry) for folder in folders)
+                    is_wanted = any(folder.holds(entry) for folder in folders) and not any(
+                        folder.holds(entry) for folder in away
+                    )
                     if is_wanted and entry.picture_id not in files and _is_at_hand(entry):
                         files[entry.picture_id] = entry.id
                 self._entry_ids += files.values()
@@ -101,6 +106,6 @@ def fill(
 def _is_at_hand(entry: Entry) -> bool:
     """The run has reported the files that are out of reach."""
     try:
-        return entry.is_file and not is_placeholder(os.stat(entry.path))
+        return entry.is_file and (is_object(entry.path) or not is_placeholder(os.stat(entry.path)))
     except OSError:
         return False

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 
-from lookalike.common.paths import as_on_disk, is_within
+from lookalike.common.paths import as_on_disk, is_object, is_within, prefix_of
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.common.text import folded
 from lookalike.errors import LookalikeError, UsageError
@@ -13,14 +13,17 @@ from lookalike.images.formats import extension_of
 from lookalike.indexing.commits import committing
 from lookalike.indexing.executor import Executor, Threads
 from lookalike.indexing.filling import Gaps, fill
+from lookalike.indexing.listings import Lister, list_folder
 from lookalike.indexing.plan import Job, Plan, Planner
 from lookalike.indexing.recipe import Recipe, settle_recipe, wish
 from lookalike.indexing.report import Report, Skipped
+from lookalike.indexing.shares import WHOLE, Share, check_share, settle_share, share_of
 from lookalike.indexing.worker import Outcome, Problem
 from lookalike.sources.excludes import FORGOTTEN, Excluder, glob_within
 from lookalike.sources.files import NO_STAMP
+from lookalike.sources.places import require_folder
 from lookalike.store import metadata
-from lookalike.store.catalogue import Catalogue
+from lookalike.store.catalogue import Catalogue, Root
 from lookalike.store.database import REMOVED_MARK, Database
 from lookalike.store.editor import Editor, EntryRow, PictureRow
 from lookalike.store.within import Within
@@ -37,9 +40,16 @@ def index_folders(
     cluster: str | None,
     should_fill: bool,
     progress: ProgressCallback,
+    share: Share | None = None,
+    lister: Lister = list_folder,
 ) -> Report:
-    """Bring the index up to date with folders, given as absolute paths without links."""
+    """Bring the index up to date with folders, given as URLs or absolute paths without links.
+
+    Args:
+        share: The part of the files that a new index takes from now on.
+    """
     with database.reading() as connection:
+        check_share(Catalogue(connection), share)
         for folder in folders:
             _check(Catalogue(connection), folder)
         models = Catalogue(connection).models
@@ -48,15 +58,17 @@ def index_folders(
         with database.sole_run(lambda: progress(Progress("Waiting for another run"))):
             with database.writing(is_patient=True) as connection:
                 recipe = settle_recipe(Editor(connection), wished)
+                settle_share(Editor(connection), share)
                 _enter(Editor(connection), folders, excludes)
             with database.reading() as connection:
                 catalogue = Catalogue(connection)
-                plan = _plan(catalogue, folders, recipe, excludes or (), report, progress)
+                plan = _plan(catalogue, folders, recipe, excludes or (), lister, report, progress)
             _Run(database, plan, recipe, report).carry_out(executor, progress)
         if recipe.is_slow:
             places = [Within.of(os.fsdecode(folder)) for folder in folders]
             slow = recipe.only(slow=True)
-            gaps = Gaps(database, slow, places)
+            away = [Within.of(kept.path) for kept in report.kept if is_object(kept.path)]
+            gaps = Gaps(database, slow, places, away)
             if should_fill:
                 fill(database, gaps, slow, executor, report, progress)
             else:
@@ -71,11 +83,17 @@ def _plan(
     folders: Sequence[bytes],
     recipe: Recipe,
     new_globs: Sequence[str],
+    lister: Lister,
     report: Report,
     progress: ProgressCallback,
 ) -> Plan:
     planner = Planner(
-        catalogue, recipe.only(slow=False), report, lambda done: progress(Progress("Listing", done))
+        catalogue,
+        recipe.only(slow=False),
+        report,
+        share_of(catalogue),
+        lister,
+        lambda done: progress(Progress("Listing", done)),
     )
     unmatched = dict.fromkeys(filter(None, new_globs))
     for folder in _outermost(folders):
@@ -194,8 +212,6 @@ def _executor(
 
 def _check(catalogue: Catalogue, folder: bytes) -> None:
     """A folder that the index knows may be on an unplugged drive. Any other has to be there."""
-    if os.path.isfile(folder):
-        raise UsageError(f"{os.fsdecode(folder)} is a file: give the folder that holds it")
     if os.path.exists(os.path.join(folder, REMOVED_MARK.encode())):
         raise UsageError(
             f"{os.fsdecode(folder)} holds what a clean-up has moved away:"
@@ -208,13 +224,14 @@ def _check(catalogue: Catalogue, folder: bytes) -> None:
                 f"{os.fsdecode(folder)} is in {os.fsdecode(above)}, which was taken out of the"
                 " index: add that folder"
             )
-    if not os.path.isdir(folder) and not (root and catalogue.folders(root, root.relative(folder))):
-        raise UsageError(f"there is no folder {os.fsdecode(folder)}: check the path")
+    is_known = root and (root.path == folder or catalogue.folders(root, root.relative(folder)))
+    if not is_known or os.path.isfile(folder):
+        require_folder(folder)
 
 
 def _outermost(folders: Sequence[bytes]) -> list[bytes]:
     outermost: list[bytes] = []
-    for path in sorted(folders, key=lambda folder: os.path.join(folder, b"")):
+    for path in sorted(folders, key=prefix_of):
         if not outermost or not is_within(path, outermost[-1]):
             outermost.append(path)
     return outermost
@@ -234,7 +251,7 @@ def _enter(editor: Editor, folders: Sequence[bytes], excludes: Sequence[str] | N
             rest = [glob for glob in known.excludes[start] if glob != FORGOTTEN]
             editor.set_excludes(known, known.excludes | {start: rest})
     for folder in _outermost(folders):
-        root = editor.root_of(folder) or editor.add_root(folder)
+        root = editor.root_of(folder) or _add_root(editor, folder)
         if excludes is not None:
             start = os.fsdecode(root.relative(folder))
             kept = root.excludes.get(start, []) if excludes and all(excludes) else []
@@ -242,3 +259,13 @@ def _enter(editor: Editor, folders: Sequence[bytes], excludes: Sequence[str] | N
                 [*kept, *(glob_within(folder, glob) for glob in excludes if glob)]
             )
             editor.set_excludes(root, root.excludes | {start: list(globs)})
+
+
+def _add_root(editor: Editor, folder: bytes) -> Root:
+    inner = next((root for root in editor.roots() if is_within(root.path, folder)), None)
+    if inner and share_of(editor) != WHOLE:
+        raise UsageError(
+            f"{os.fsdecode(folder)} holds {os.fsdecode(inner.path)}, whose pictures would then"
+            " belong to other shards: forget that folder first, or add those beside it"
+        )
+    return editor.add_root(folder)

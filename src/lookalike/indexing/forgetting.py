@@ -3,9 +3,10 @@
 import os
 from contextlib import nullcontext
 
-from lookalike.common.paths import is_within
+from lookalike.common.paths import is_within, joined
 from lookalike.errors import UsageError
 from lookalike.sources.excludes import FORGOTTEN
+from lookalike.sources.places import may_be_folder, require_folder
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
 from lookalike.store.database import Database
 from lookalike.store.editor import Editor
@@ -55,7 +56,7 @@ def _keep_out(editor: Editor, folder: bytes | None) -> None:
     """A subfolder that is still on the disk would come back with the next refresh."""
     if (
         folder
-        and os.path.isdir(folder)
+        and may_be_folder(folder)
         and (root := editor.root_of(folder))
         and root.path != folder
     ):
@@ -89,10 +90,9 @@ def relocate(editor: Editor, old: bytes, new: bytes) -> None:
         raise UsageError(
             f"{os.fsdecode(old)} was not added as a folder: `lookalike info` lists those"
         )
-    if not os.path.isdir(new):
-        raise UsageError(f"there is no folder {os.fsdecode(new)}: check the path")
+    require_folder(new)
     for root in moving:
-        place = os.path.normpath(os.path.join(new, os.path.relpath(root.path, old)))
+        place = joined(new, root._replace(path=old).relative(root.path))
         for other in roots:
             if other not in moving and (
                 is_within(place, other.path) or is_within(other.path, place)

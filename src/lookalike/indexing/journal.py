@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lookalike.common.paths import is_object
 from lookalike.common.writing import drafting
 
 JOURNAL_NAME = "in-flight"
@@ -24,7 +25,8 @@ class Journal:
         self._path = index_folder / JOURNAL_NAME
         old = self._path.read_bytes() if self._path.exists() else b""
         slots = (old[start : start + _SLOT_BYTES] for start in range(0, len(old), _SLOT_BYTES))
-        paths = dict.fromkeys(filter(os.path.lexists, (slot.partition(b"\0")[0] for slot in slots)))
+        noted = (slot.partition(b"\0")[0] for slot in slots)
+        paths = dict.fromkeys(path for path in noted if is_object(path) or os.path.lexists(path))
         self.suspects = {path: number * _SLOT_BYTES for number, path in enumerate(paths)}
         self._free = [(len(paths) + number) * _SLOT_BYTES for number in range(threads)]
         with drafting(self._path) as draft:

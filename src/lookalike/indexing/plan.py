@@ -1,27 +1,26 @@
 """Compare a folder with the catalogue, and list the work that would make them agree."""
 
-import itertools
 import os
 import posixpath
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from lookalike.common.paths import is_object, joined
 from lookalike.images.decode import LOADER_VERSION
 from lookalike.images.formats import claims_to_be_picture, extension_of, outgrown_reasons
+from lookalike.indexing.listings import Lister
 from lookalike.indexing.recipe import Recipe
 from lookalike.indexing.report import Kept, Report, Skipped
+from lookalike.indexing.shares import WHOLE, Share
 from lookalike.sources.excludes import Excluder
 from lookalike.sources.files import NO_STAMP, Stamp
-from lookalike.sources.walk import Listing, walk
+from lookalike.sources.packing import Packed
+from lookalike.sources.walk import Listing, child_path
 from lookalike.store.catalogue import Catalogue, Folder, KnownFile, Root
-from lookalike.store.database import CACHE_MARK, CATALOGUE_NAME, REMOVED_MARK
 from lookalike.store.decisions import entries_in_decisions
-
-_MARKS_OF_OURS = [name.encode() for name in (CATALOGUE_NAME, CACHE_MARK, REMOVED_MARK)]
 
 
 class Place(NamedTuple):
@@ -52,15 +51,15 @@ class Job(NamedTuple):
 
     @property
     def path(self) -> bytes:
-        """The absolute path."""
-        return os.path.join(self.place.absolute, self.name)
+        """The absolute path, or the URL."""
+        return joined(self.place.absolute, self.name)
 
 
 class Jobs:
-    """A list of jobs, packed by folder: as objects, a million would take 300 MB."""
+    """A list of jobs, packed by folder."""
 
     def __init__(self) -> None:
-        self._folders: list[tuple[Place, bytes, array[int]]] = []
+        self._folders: list[tuple[Place, Packed]] = []
         self._count = 0
         self.vanished_stamps: dict[tuple[int, int], int] = {}
         """The vanished files' pictures by size and modification time, which a move keeps."""
@@ -69,18 +68,16 @@ class Jobs:
         return self._count
 
     def __iter__(self) -> Iterator[Job]:
-        for place, names, numbers in self._folders:
-            rows = zip(names.split(b"/"), *[iter(numbers)] * 4, strict=True)
-            for name, size, modified, changed, had in rows:
+        for place, rows in self._folders:
+            for name, (size, modified, changed, had) in rows:
                 likely = had or self.vanished_stamps.get((size, modified))
                 yield Job(place, name, (size, modified, changed), had or None, likely)
 
     def add(self, place: Place, listing: Listing, had: dict[bytes, int | None]) -> None:
         """Add the files of a listing that are named in `had`."""
         if names := sorted(had):
-            rows = [(*listing.files[name], had[name] or 0) for name in names]
-            numbers = array("q", itertools.chain.from_iterable(rows))
-            self._folders.append((place, b"/".join(names), numbers))
+            rows = Packed((name, (*listing.files[name], had[name] or 0)) for name in names)
+            self._folders.append((place, rows))
             self._count += len(names)
 
 
@@ -124,12 +121,15 @@ class Planner:
         catalogue: Catalogue,
         recipe: Recipe,
         report: Report,
+        share: Share,
+        lister: Lister,
         on_listed: Callable[[int], object],
     ) -> None:
         self.plan = Plan(lacking=catalogue.lacking(each.versioned for each in recipe.descriptors))
         self._outdated = self.plan.lacking | catalogue.loaded_before(LOADER_VERSION)
         self._catalogue = catalogue
         self._report = report
+        self._share, self._lister = share, lister
         self._on_listed = on_listed
         self._listed = 0
 
@@ -153,14 +153,17 @@ class Planner:
     def _survey(
         self, root: Root, start: bytes, known: dict[bytes, Folder], excluder: Excluder
     ) -> _Survey:
-        survey = _Survey()
-        for listing in walk(root.path, start, excluder, _is_ours):
+        survey, before = _Survey(), self._listed
+        for listing in self._lister(root, start, excluder, lambda n: self._on_listed(before + n)):
             path = listing.path
+            self._listed += len(listing.files)
             if listing.files or listing.has_excluded or listing.error:
                 survey.inhabited.update(_lineage(path))
             if listing.error:
                 survey.errors[path] = listing.error
                 continue
+            if self._share != WHOLE:
+                _narrow(listing, self._share)
             number = known[path].id if path in known else None
             files = {} if number is None else self._catalogue.files(number)
             if any(file[5] and name in listing.files for name, file in files.items()):
@@ -168,8 +171,6 @@ class Planner:
             place = Place(root, path, root.absolute(path), listing.is_elsewhere, number)
             survey.places[path] = place
             survey.missing[path] = self._compare_files(place, listing, files)
-            self._listed += len(listing.files)
-            self._on_listed(self._listed)
         return survey
 
     def _compare_files(
@@ -193,7 +194,7 @@ class Planner:
             elif stamp == NO_STAMP or (problem and problem in self._outgrown):
                 to_read[name] = None
             elif problem:
-                path = os.fsdecode(os.path.join(place.absolute, name))
+                path = os.fsdecode(joined(place.absolute, name))
                 self._report.skipped.append(Skipped(path, problem))
             else:
                 self._report.other_files[extension_of(name)] += 1
@@ -270,6 +271,8 @@ def _out_of_reach(
 
 def _is_gone(path: bytes) -> bool:
     """Unlike `os.path.exists`, this does not take a forbidden folder for a missing one."""
+    if is_object(path):
+        return False
     try:
         os.stat(path)
     except OSError as error:
@@ -277,8 +280,13 @@ def _is_gone(path: bytes) -> bool:
     return False
 
 
-def _is_ours(listing: Listing) -> bool:
-    return not listing.files.keys().isdisjoint(_MARKS_OF_OURS)
+def _narrow(listing: Listing, share: Share) -> None:
+    listing.files = {
+        name: stamp
+        for name, stamp in listing.files.items()
+        if share.holds(child_path(listing.path, name))
+    }
+    listing.placeholders = listing.placeholders & listing.files.keys()
 
 
 def _lineage(path: bytes) -> Iterator[bytes]:

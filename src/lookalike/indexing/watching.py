@@ -1,13 +1,15 @@
-"""Notice changes in folders, through the system's own notifications."""
+"""Notice changes in folders, through the system's own notifications. Buckets are polled."""
 
 import contextlib
+import math
 import os
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator
 
 import watchfiles
 
-from lookalike.common.paths import is_within
+from lookalike.common.paths import is_object, is_within
 from lookalike.images.formats import claims_to_be_other
 from lookalike.sources.custody import is_passed_over
 
@@ -15,6 +17,7 @@ _LOOK_MS = 1000
 """How often the list of folders is asked for."""
 _QUIET_MS, _MOST_WAITING_MS = 400, 3000
 _BLIND_SECONDS = 30
+_BUCKET_SECONDS = 15 * 60  # Each look lists every key, and stores charge for that.
 
 
 def changed_folders(
@@ -28,6 +31,22 @@ def changed_folders(
         folders: May give others each time. Those that are out of reach wait until they are back.
         ours: The index's own folder, whose changes do not count.
     """
+    looked_at: dict[str, float] = {}
+    for changed in _changed_on_disk(folders, ours, stop):
+        buckets = [
+            each
+            for each in filter(is_object, folders())
+            if time.monotonic() - looked_at.get(each, -math.inf) >= _BUCKET_SECONDS
+        ]
+        if changed or buckets:
+            yield changed + buckets
+        looked_at |= dict.fromkeys(buckets, time.monotonic())
+
+
+def _changed_on_disk(
+    folders: Callable[[], list[str]], ours: str, stop: threading.Event
+) -> Iterator[list[str]]:
+    """It yields now and then even if nothing has changed."""
     known: set[str] = set()
 
     def reachable() -> list[str]:
@@ -36,6 +55,7 @@ def changed_folders(
     while not stop.is_set():
         if not (watched := reachable()):
             known.clear()
+            yield []
             stop.wait(_LOOK_MS / 1000)
             continue
         try:
@@ -48,14 +68,12 @@ def changed_folders(
                         if each in now and (each not in known or _concerns(each, paths, ours))
                     ]
                     known = set(watched)
-                    if due:
-                        yield due
+                    yield due
                     if now != watched:
                         break
         except OSError, RuntimeError:
             # The system has no watches left, or a name is not UTF-8. Looking is all that is left.
-            if due := reachable():
-                yield due
+            yield reachable()
             known.clear()
             stop.wait(_BLIND_SECONDS)
 

@@ -7,13 +7,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 from lookalike.common.arrays import frozen
-from lookalike.common.paths import reason_for
+from lookalike.common.paths import is_object, reason_for
 from lookalike.descriptors import Descriptor
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.decode import LOADER_VERSION, Picture, decode, identify
-from lookalike.images.formats import claims_to_be_picture
-from lookalike.images.reading import NO_MEMORY, ImageSource, looks_like_picture, read_hashed
+from lookalike.images.formats import claims_to_be_other, claims_to_be_picture, sniff
+from lookalike.images.reading import (
+    NO_MEMORY,
+    ImageSource,
+    holds_picture,
+    looks_like_picture,
+    read_hashed,
+)
 from lookalike.indexing.recipe import Recipe
+from lookalike.sources.downloads import Downloads
 from lookalike.sources.files import content_hash, open_file
 from lookalike.store.catalogue import Content, Versioned
 from lookalike.store.editor import PictureRow
@@ -56,17 +63,29 @@ def read_image(image: ImageSource, recipe: Recipe) -> Decoded | Problem:
         return Problem(NO_MEMORY)
 
 
+def picture_downloads() -> Downloads:
+    """For the objects of a run. As with files, one that its name gives away is not opened."""
+
+    def wanted(url: bytes) -> bool | Callable[[bytes], bool]:
+        if claims_to_be_picture(url):
+            return True
+        return not claims_to_be_other(url) and (lambda head: sniff(head) is not None)
+
+    return Downloads(wanted)
+
+
 def read_file(
     path: bytes,
+    downloads: Downloads,
     recipe: Recipe,
     lookup: Lookup | None,
     decoder: Callable[[BinaryIO, int], Picture] = decode,
 ) -> Decoded | Outcome:
     """Read a file. Whatever is wrong with it is an outcome, not an exception."""
     try:
-        if not claims_to_be_picture(path) and not looks_like_picture(path):
+        if (opened := _open_picture(path, downloads)) is None:
             return None
-        with open_file(path) as stream:
+        with opened as stream:
             identify(stream)
             digest = content_hash(stream)
             lacking, has_new_pixels = recipe.descriptors, False
@@ -87,6 +106,16 @@ def read_file(
         # Any other file that has gone since it was listed may be on a drive that was unplugged.
         is_dead_link = error.errno in (errno.ENOENT, errno.ELOOP) and os.path.islink(path)
         return Problem(reason_for(error), may_pass=not is_dead_link)
+
+
+def _open_picture(path: bytes, downloads: Downloads) -> BinaryIO | None:
+    if not is_object(path):
+        return open_file(path) if claims_to_be_picture(path) or looks_like_picture(path) else None
+    stream = downloads.take(path)
+    if stream is None or claims_to_be_picture(path) or holds_picture(stream):
+        return stream
+    stream.close()
+    return None
 
 
 def described(readings: Iterable[Decoded | Outcome], recipe: Recipe) -> Iterator[Outcome]:

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Collection, Mapping
 from pathlib import PurePath
 
-from lookalike.common.paths import real_folder
+from lookalike.common.paths import is_object, real_folder
 
 Excludes = Mapping[str, Collection[str]]
 """Globs, by the relative folder below which they hold."""
@@ -43,6 +43,8 @@ class Excluder:
 
 def glob_within(folder: bytes, glob: str) -> str:
     """A glob that spells out the way to the folder, as a shell completes it, starts there."""
+    if is_object(folder):
+        return glob[len(url) :] if glob.startswith((url := os.fsdecode(folder)) + "/") else glob
     path = PurePath(os.path.expanduser(glob.replace("\\", "/")))
     for above in reversed(path.parents):
         if above.parts and real_folder(above) == folder:

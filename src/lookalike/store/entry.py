@@ -13,7 +13,7 @@ class Entry:
     id: int
     """Stays the same while the path is in the index, and is never used again."""
     path: str
-    """Absolute; or the name, for an entry without a file."""
+    """Absolute, or an object's ``s3://`` URL; or the name, for an entry without a file."""
     is_file: bool
     size: int
     """In bytes, when it was indexed."""
@@ -34,5 +34,5 @@ class Entry:
 
     @property
     def file(self) -> str | None:
-        """Where its picture can be read, if anywhere."""
+        """Where its picture can be read, if anywhere. `load_image` takes it, path or URL."""
         return self.path if self.is_file else None

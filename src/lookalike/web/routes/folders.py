@@ -7,8 +7,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from lookalike.common.paths import is_url
 from lookalike.common.text import as_text
 from lookalike.errors import ConflictError, UsageError
+from lookalike.sources.places import is_folder, require_folder
 from lookalike.web.library import Library, Served
 from lookalike.web.models import Indexing, Model
 
@@ -21,7 +23,7 @@ PathText = Annotated[str, Field(min_length=1, max_length=4096)]
 
 
 class FolderRequest(Model):
-    """A folder on the server's machine."""
+    """A folder on the server's machine, or an `s3://` URL."""
 
     path: PathText
 
@@ -38,8 +40,7 @@ def add_folder(asked: FolderRequest, library: Served) -> Indexing:
     if (folder := _root_named(library, asked.path)) is None:
         library.require_local(*_ADDING)
         folder = library.folder_within(asked.path)
-        if not os.path.isdir(folder):
-            raise UsageError(f"there is no folder {folder}: check the path")
+        require_folder(folder)
     library.indexer.add(folder)
     return library.indexer.status()
 
@@ -67,7 +68,7 @@ def relocate_folder(asked: Relocation, library: Served) -> Indexing:
     if (old := _root_named(library, asked.path)) is None or library.folder:
         raise UsageError(f"{asked.path} is no added folder that this page can relocate")
     new = library.folder_within(asked.new)
-    if new != old and not os.path.isdir(old) and new in library.roots():
+    if new != old and new in library.roots() and not is_folder(old):
         library.index.remove(old)
     else:
         library.index.relocate(old, new)
@@ -95,6 +96,8 @@ def suggest_folders(
 ) -> list[str]:
     """The folders whose paths begin with some text, to complete what a user types."""
     library.require_local(*_ADDING)
+    if is_url(start):  # Each letter would be a request, and perhaps to a stranger's bucket.
+        return []
     parent, begun = os.path.split(start)
     names = []
     with contextlib.suppress(OSError), os.scandir(library.folder_within(parent or ".")) as listing:
