@@ -1,5 +1,5 @@
 """Compile, cache and run Numba code. No other package touches Numba."""
 
-from lookalike.kernels.compiling import helper, kernel, rounding_kernel
+from lookalike.kernels.deferred import helper, kernel, rounding_kernel
 
 __all__ = ["helper", "kernel", "rounding_kernel"]

@@ -1,7 +1,6 @@
 """Compiled code on disk, which is never stale and never trusted when damaged."""
 
 import contextlib
-import inspect
 import logging
 import pickle
 from collections.abc import Callable, Iterator
@@ -13,8 +12,9 @@ from typing import Any
 import numpy as np
 import xxhash
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.dispatcher import Dispatcher
-from numba.core.extending import _Intrinsic
+from numba.core.runtime import rtsys
+
+from lookalike.kernels import ahead
 
 _log = logging.getLogger("lookalike.compile")
 
@@ -47,14 +47,17 @@ class ForgivingCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, sig: object, target_context: object) -> object:
         """The compiled code, or None if it has to be compiled."""
+        # Numba would first import all that compiling needs, which takes longer than a search.
+        rtsys.initialize(target_context)
         try:
-            compiled = super().load_overload(sig, target_context)
+            compiled = self._load_overload(sig, target_context)
         except Exception:  # Unpickling a damaged file can raise anything.
             compiled = None
             with contextlib.suppress(OSError):
                 self.flush()
         if compiled is None:
             _log.info("Compiling for this processor. This happens once.")
+            ahead.start()
         return compiled
 
     def save_overload(self, sig: object, data: object) -> None:
@@ -65,7 +68,7 @@ class ForgivingCache(FunctionCache):  # type: ignore[misc]
 
 def _fingerprint(function: Any) -> bytes:
     """Of all that is compiled into a function: its file, its constants, and those of callees."""
-    digest, reached = xxhash.xxh3_64(), [function]
+    digest, reached = xxhash.xxh3_64(_machinery()), [function]
     for each in reached:  # It grows, and functions may name each other.
         own, callees = _parts(each)
         digest.update(own)
@@ -74,11 +77,18 @@ def _fingerprint(function: Any) -> bytes:
 
 
 @cache
+def _machinery() -> bytes:
+    """What every kernel's code depends on."""
+    files = (Path(__file__).with_name(name) for name in ("compiling.py", "intrinsics.py"))
+    return xxhash.xxh3_64_digest(b"".join(map(Path.read_bytes, files)))
+
+
+@cache
 def _parts(function: Any) -> tuple[bytes, list[Any]]:
     digest, callees = xxhash.xxh3_64(Path(function.__code__.co_filename).read_bytes()), []
     for value in _named(function.__code__, function.__globals__):
-        if isinstance(value, Dispatcher | _Intrinsic):
-            callees.append(inspect.unwrap(value))
+        if callee := getattr(value, "py_func", None):
+            callees.append(callee)
         digest.update(_as_bytes(value))
     return digest.digest(), callees
 
