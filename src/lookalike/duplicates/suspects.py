@@ -73,7 +73,8 @@ class Suspect:
     def _read(self, bound: int) -> Reading:
         if isinstance(self.source, str | bytes):
             with open_source(self.source) as stream:
-                return Reading(decode(stream, bound, keep_alpha=True).pixels, contents(stream))
+                picture = decode(stream, bound, keep_alpha=True, trusts_thumbnail=False)
+                return Reading(picture.pixels, contents(stream))
         assert self.source is not None
         return Reading(read_picture(self.source, bound).pixels, Contents())
 

@@ -18,7 +18,8 @@ from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.color import embedded_profile, flattened, to_eight_bits, to_srgb
 from lookalike.images.dates import date_taken
 from lookalike.images.formats import HEAD_BYTES, RAW, Format, load_plugin, sniff
-from lookalike.images.jpeg import with_end_marker
+from lookalike.images.heic import choose_thumbnail
+from lookalike.images.jpeg import for_an_eighth, with_end_marker
 from lookalike.images.limits import BYTES_A_PIXEL, DECODING, MAX_PIXELS, check_size
 from lookalike.images.opening import open_image
 from lookalike.images.tags import tags_of
@@ -79,8 +80,17 @@ def identify(stream: BinaryIO) -> Format:
     raise ImageError("not a picture in a format that is known" if head else "the file is empty")
 
 
-def decode(stream: BinaryIO, bound: int | None = None, *, keep_alpha: bool = False) -> Picture:
-    """The first frame of a file, with at most `bound` pixels on its long side."""
+def decode(
+    stream: BinaryIO,
+    bound: int | None = None,
+    *,
+    keep_alpha: bool = False,
+    trusts_thumbnail: bool = True,
+) -> Picture:
+    """The first frame of a file, with at most `bound` pixels on its long side.
+
+    An editor may have left a thumbnail as it was, so no verdict on a file may rest on one.
+    """
     format_ = identify(stream)
     if format_.name == "tiff":
         from lookalike.images.tiff import holds_sensor_data
@@ -98,6 +108,11 @@ def decode(stream: BinaryIO, bound: int | None = None, *, keep_alpha: bool = Fal
         if format_ is RAW:
             return _decode_raw(stream, bound)
         with open_image(stream, format_) as image:
+            if format_.name == "heic" and bound and trusts_thumbnail:
+                full_size = image.size
+                choose_thumbnail(image, bound)
+                if image.size != full_size:
+                    return _finish(image, image, full_size, bound, format_.name)
             return from_pillow(image, bound, format_.name, keep_alpha=keep_alpha)
     except LookalikeError, MemoryError:
         raise
@@ -165,10 +180,11 @@ def _decode_jpeg(stream: BinaryIO, bound: int | None) -> Picture:
         stream.seek(0)
         if header.mode != "RGB" or not isinstance(stream, io.BytesIO):  # A long file is streamed.
             return _finish(header, header, full_size, bound, "jpeg")
+        data = stream.read()
         try:
-            pixels = simplejpeg.decode_jpeg(
-                stream.read(), min_width=header.width, min_height=header.height
-            )
+            if header.info.get("progressive") and header.size == _eighth(full_size):
+                data = for_an_eighth(data)
+            pixels = simplejpeg.decode_jpeg(data, min_width=header.width, min_height=header.height)
         except ValueError:  # It refuses harmless oddities too. Pillow refuses only real damage.
             return _finish(header, header, full_size, bound, "jpeg")
         if pixels.shape[1::-1] != header.size:  # Tiny sides match more than one scale.
@@ -177,6 +193,10 @@ def _decode_jpeg(stream: BinaryIO, bound: int | None) -> Picture:
         if is_ready and _orientation(header) not in _TURNS:
             return Picture(pixels, Facts(*full_size, "jpeg", date_taken(header), tags_of(header)))
         return _finish(Image.fromarray(pixels), header, full_size, bound, "jpeg")
+
+
+def _eighth(size: tuple[int, int]) -> tuple[int, int]:
+    return -(-size[0] // 8), -(-size[1] // 8)
 
 
 def _finish(

@@ -11,6 +11,7 @@ from typing import BinaryIO
 from PIL import Image
 
 from lookalike.images.formats import Format
+from lookalike.images.heic import check_whole
 from lookalike.images.limits import room_for
 
 # Pillow remarks on odd metadata without naming the file. `catch_warnings` is not safe in threads.
@@ -62,6 +63,11 @@ def _open_avif(stream: BinaryIO, format_: Format) -> Iterator[Image.Image]:
         yield image
 
 
+def _open_heic(stream: BinaryIO, format_: Format) -> AbstractContextManager[Image.Image]:
+    check_whole(stream)
+    return _open_plain(stream, format_)
+
+
 def _open_jxl(stream: BinaryIO, format_: Format) -> AbstractContextManager[Image.Image]:
     from lookalike.images.jxl import open_jxl
 
@@ -99,6 +105,7 @@ _OPENERS = {
     "png": _open_png,
     "tiff": _open_tiff,
     "avif": _open_avif,
+    "heic": _open_heic,
     "jxl": _open_jxl,
     "psd": _open_psd,
     "icns": _open_icns,
