@@ -207,7 +207,7 @@ BOMB = '<!DOCTYPE a [<!ENTITY b "bbbb"><!ENTITY c "&b;&b;&b;">]>'
         (collection(edges("0_1")), "<BinCounts", "holds '0_1'"),
         (collection(edges("1,")), "<BinCounts", "holds '1,'"),
         (collection(edges("")), "<BinCounts", "0 values where 80 belong"),
-        (collection(edges("1 " * 500)), "<BinCounts", "longer than"),
+        (collection(edges("1 " * 2000)), "<Descriptor ", "longer than"),
         (collection(colors("1 2 3", "4 5 32", "6 7 8")), "4 5 32", "Index holds 32"),
         (collection(colors(*["1 2 3"] * 9)), "<Descriptor ", "9 dominant colours"),
         (collection(colors("1 2 3", head='<ColorSpace type="HSV"/>')), "HSV", "only RGB"),

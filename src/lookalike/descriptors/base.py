@@ -270,10 +270,12 @@ def integers(fields: Fields, name: str, count: int, low: int, high: int) -> list
     """A field from outside, checked for its length and its range."""
     if name not in fields:
         raise FormatError(f"{name} is missing")
-    values = fields[name] if isinstance(fields[name], list | tuple) else [fields[name]]
+    values = fields[name]
+    if not isinstance(values, (list, tuple)):
+        values = (values,)
     if len(values) != count:
         raise FormatError(f"{name} holds {len(values)} values where {count} belong")
     for value in values:
-        if not isinstance(value, int) or not low <= value <= high:
+        if not (isinstance(value, int) and low <= value <= high):
             raise FormatError(f"{name} holds {value!r}, outside the range {low} to {high}")
     return list(values)

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
+from xml.etree.ElementTree import Element
 
 from lookalike.descriptors import Description
 from lookalike.errors import FormatError
@@ -18,6 +19,7 @@ _LIST_OF_NUMBERS = re.compile(
     r"|Energy|EnergyDeviation|SpatialCoherency|Percentage|Index|ColorVariance"
 )
 _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,20}")
+_USUAL_NUMBERS = {str(number): number for number in range(-255, 257)}  # Quicker than `int`.
 
 
 class LineError(Exception):
@@ -27,15 +29,19 @@ class LineError(Exception):
         super().__init__(f"line {line}: {reason}")
 
 
-@dataclass(slots=True)
-class Element:
-    """An element, under its local name."""
+class ElementError(Exception):
+    """A fault in an element whose line is not known here."""
 
-    name: str
-    line: int
-    attributes: dict[str, str]
-    text: str = ""
-    children: list[Element] = field(default_factory=list)
+    def __init__(self, element: Element, reason: str) -> None:
+        super().__init__(reason)
+        self.element = element
+
+
+@lru_cache(maxsize=256)
+def local_name(tag: str) -> str:
+    """The name of one of MPEG-7's elements. Those of other namespaces keep theirs in front."""
+    namespace, _, name = tag.rpartition(" ")
+    return name if not namespace or "mpeg7" in namespace.lower() else f"{{{namespace}}}{name}"
 
 
 def element_value(
@@ -43,7 +49,9 @@ def element_value(
 ) -> Description:
     """The value of an element of one of the schema's types, with our note if it has one."""
     fields = _fields(element)
-    if element.name == "Mpeg7":  # The first paper's bare form.
+    for name in element.attrib.keys() & ATTRIBUTES:
+        fields[name] = _numbers(element, element.attrib[name], name)
+    if element.tag == "Mpeg7":  # The first paper's bare form.
         fields.setdefault("NumOfBins", [256] * 3)
     try:
         if note is None:
@@ -54,46 +62,62 @@ def element_value(
         is_unstated = kind == DOMINANT_COLOR and "NumOfBins" not in fields
         hint = " (without ColorQuantization: for 256 bins, import with --dominant gla:bits=8)"
         reason = f"{error}{hint * bool(is_unstated and re.match('Index .* range', str(error)))}"
-        raise LineError(_line_at_fault(element, str(error)), reason) from None
+        raise ElementError(_at_fault(element, str(error)), reason) from None
 
 
 def _fields(element: Element) -> dict[str, Any]:
-    fields: dict[str, Any] = {
-        name: _numbers(Element(name, element.line, {}, text))
-        for name, text in element.attributes.items()
-        if name in ATTRIBUTES
-    }
-    for child in element.children:
-        if child.name in fields and child.name != "Value":
-            raise LineError(child.line, f"{child.name} is there twice: keep one")
-        if _LIST_OF_NUMBERS.fullmatch(child.name):
-            fields[child.name] = _numbers(child)
-        elif child.name == "Value":
-            fields.setdefault("Value", []).append(_fields(child))
-        elif child.name == "ColorSpace":
-            fields["ColorSpace"] = child.attributes.get("type", "no stated space")
-        elif child.name == "ColorQuantization":
-            counts = [n for c in child.children if c.name == "NumOfBins" for n in _numbers(c)]
-            fields["NumOfBins"] = [count + (count == MOST_BINS) for count in counts]
+    fields: dict[str, Any] = {}
+    for child in element:
+        name, is_numbers = _role(child.tag)
+        if name == "Value":
+            fields.setdefault(name, []).append(_fields(child))
+        elif name in fields:
+            raise ElementError(child, f"{name} is there twice: keep one")
+        elif is_numbers:
+            if len(child):
+                raise _no_numbers(child, name, "something else")
+            text = child.text or ""
+            fields[name] = _USUAL_NUMBERS.get(text) or _numbers(child, text, name)
+        elif name == "ColorSpace":
+            fields[name] = child.get("type", "no stated space")
+        elif name == "ColorQuantization":
+            fields["NumOfBins"] = [
+                count + (count == MOST_BINS)
+                for each in child
+                if local_name(each.tag) == "NumOfBins"
+                for count in _numbers(each, each.text or "", "NumOfBins")
+            ]
         else:
-            raise LineError(child.line, f"{child.name:.40} does not belong in this descriptor")
+            raise ElementError(child, f"{name:.40} does not belong in this descriptor")
     return fields
 
 
-def _numbers(element: Element) -> list[int]:
-    words = element.text.split()
+@lru_cache(maxsize=256)
+def _role(tag: str) -> tuple[str, bool]:
+    """An element's name, and whether it holds a list of numbers."""
+    return local_name(tag), bool(_LIST_OF_NUMBERS.fullmatch(local_name(tag)))
+
+
+def _numbers(element: Element, text: str, name: str) -> tuple[int, ...]:
+    words = text.split()
     try:
-        if element.text.isascii() and "_" not in element.text and not element.children:
-            return list(map(int, words))
-    except ValueError:
-        pass
-    stray = next((word for word in words if not _WHOLE_NUMBER.fullmatch(word)), None)
-    found = f"{stray!r:.40}" if stray else "something else"
-    raise LineError(
-        element.line, f"{element.name} holds {found} where whole numbers belong, parted by spaces"
+        if len(words) > 1:
+            return itemgetter(*words)(_USUAL_NUMBERS)  # type: ignore[no-any-return]
+        return (_USUAL_NUMBERS[text],)
+    except KeyError:
+        for word in words:
+            if not _WHOLE_NUMBER.fullmatch(word):
+                raise _no_numbers(element, name, f"{word!r:.40}") from None
+        return tuple(map(int, words))
+
+
+def _no_numbers(element: Element, name: str, found: str) -> ElementError:
+    return ElementError(
+        element, f"{name} holds {found} where whole numbers belong, parted by spaces"
     )
 
 
+@lru_cache(maxsize=32)  # Most notes hold a key alone.
 def _read_note(note: str, kind: str) -> tuple[str, dict[str, Any]]:
     try:
         extras = json.loads(note)
@@ -105,18 +129,11 @@ def _read_note(note: str, kind: str) -> tuple[str, dict[str, Any]]:
     raise FormatError(f"the <?{NOTE} ...?> note does not fit this {kind}: remove it")
 
 
-def _line_at_fault(element: Element, message: str) -> int:
+def _at_fault(element: Element, message: str) -> Element:
     """A descriptor's checks start their messages with the field, and then the value, at fault."""
     name, _, rest = message.partition(" ")
-    named = [each for each in _descendants(element) if each.name == name]
+    named = [each for each in element.iterfind(".//*") if local_name(each.tag) == name]
     stray = rest.removeprefix("holds ").partition(",")[0]
-    suspects = [each for each in named if stray in each.text.split()]
-    if suspects or len({each.line for each in named}) == 1:
-        return (suspects or named)[0].line
-    return element.line
-
-
-def _descendants(element: Element) -> Iterator[Element]:
-    for child in element.children:
-        yield child
-        yield from _descendants(child)
+    suspects = [each for each in named if stray in (each.text or "").split()]
+    is_alike = len({each.text for each in named}) == 1
+    return (suspects or named)[0] if suspects or is_alike else element

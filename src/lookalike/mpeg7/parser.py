@@ -4,18 +4,18 @@ No tree is built beyond that of one descriptor, so memory does not grow with the
 """
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from lookalike.descriptors import Description, Descriptor
-from lookalike.mpeg7.elements import NAME_OF, Element, LineError, element_value
+from lookalike.descriptors import Description
+from lookalike.mpeg7.elements import NAME_OF, ElementError, LineError, element_value, local_name
 from lookalike.mpeg7.uris import name_of
 from lookalike.mpeg7.values import DOMINANT_COLOR, MOST_VALUES, Assumptions, Described
 from lookalike.mpeg7.writing import NOTE
 
 _MOST_DEPTH = 100
 _MOST_ELEMENTS = 200
-_MOST_TEXT = 1 << 16
+_MOST_DESCRIPTOR_BYTES = 1 << 18
 _MOST_MARKUP_BYTES = 1 << 20
 
 _BARE_COLORS = {"ColorSpace", "ColorQuantization", "SpatialCoherency", "Value"}
@@ -44,9 +44,21 @@ class _Scope:
     is_picture: bool
     label: str | None = None
     uri: str | None = None
-    values: dict[Descriptor, Description] = field(default_factory=dict)
+    values: dict[tuple[str, str], Description] = field(default_factory=dict)
     is_series: bool = False
     """It lists one descriptor for picture after picture, as the reference software does."""
+
+
+@dataclass(slots=True)
+class _Tree:
+    """The descriptor or URI that is being read."""
+
+    root: Element
+    kind: str
+    line: int
+    start: int
+    """In bytes."""
+    note: str | None = None
 
 
 class Parser:
@@ -58,16 +70,11 @@ class Parser:
         self._scopes: list[_Scope] = []
         self._depth = self._fed = 0
         self._passing_from: int | None = None
-        self._open: list[Element] = []  # The descriptor or URI being read, and what is open in it.
-        self._kind = ""
-        self._note: str | None = None
-        self._elements = 0
+        self._tree: _Tree | None = None
 
         self._expat = expat.ParserCreate(encoding, namespace_separator=" ")
         self._expat.buffer_text = True
-        self._expat.StartElementHandler = self._start
-        self._expat.EndElementHandler = self._end
-        self._expat.CharacterDataHandler = self._text
+        self._listen()
         self._expat.ProcessingInstructionHandler = self._instruction
         self._expat.StartDoctypeDeclHandler = self._refuse_doctype
 
@@ -83,6 +90,8 @@ class Parser:
         self._fed += len(piece)
         if self._fed - self._expat.CurrentByteIndex > _MOST_MARKUP_BYTES:
             raise self._error("a tag or comment is longer than 1 MiB")
+        if self._tree:
+            self._check_size(self._tree, sum(1 for _ in self._tree.root.iter()))
         found, self._found = self._found, []
         return found
 
@@ -92,98 +101,110 @@ class Parser:
     def _refuse_doctype(self, *declaration: object) -> None:
         raise self._error("a DOCTYPE and its entities are not read: remove the declaration")
 
+    def _listen(self) -> None:
+        self._tree = None
+        self._expat.StartElementHandler = self._start
+        self._expat.EndElementHandler = self._end
+        self._expat.CharacterDataHandler = None
+
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         self._depth += 1
         if self._depth > _MOST_DEPTH:
             raise self._error(f"elements are nested more than {_MOST_DEPTH} deep")
         if self._passing_from is not None:
             return
-        element = Element(_local_name(tag), self._expat.CurrentLineNumber, attributes)
-        if not self._open and self._depth == 2 and element.name in _BARE_COLORS:
-            self._begin(Element("Mpeg7", element.line, {}), DOMINANT_COLOR)
-        if self._open:
-            self._elements += 1
-            if self._elements > _MOST_ELEMENTS:
-                raise self._error(f"a descriptor has more than {_MOST_ELEMENTS} elements")
-            self._open[-1].children.append(element)
-            self._open.append(element)
+        name = local_name(tag)
+        if self._depth == 2 and name in _BARE_COLORS:
+            self._depth = 1
+            self._build("Mpeg7", {}, DOMINANT_COLOR).start(tag, attributes)
             return
 
-        kind = _type_of(element)
-        is_picture = element.name in _PICTURES or kind in _PICTURE_TYPES
-        if is_picture or element.name in _COLLECTIONS or not self._scopes:
-            label = attributes.get("name") or attributes.get("id")
-            self._scopes.append(_Scope(self._depth, element.line, is_picture, label))
-        if kind in NAME_OF or element.name == "MediaUri":
-            self._begin(element, kind)
+        kind = _type_of(name, attributes)
+        is_picture = name in _PICTURES or kind in _PICTURE_TYPES
+        if is_picture or name in _COLLECTIONS or not self._scopes:
+            label, line = (
+                attributes.get("name") or attributes.get("id"),
+                self._expat.CurrentLineNumber,
+            )
+            self._scopes.append(_Scope(self._depth, line, is_picture, label))
+        if kind in NAME_OF or name == "MediaUri":
+            self._build(name, attributes, kind)
         elif self._depth > self._scopes[-1].depth and (
-            element.name in _PASSED_OVER or element.name in ("Descriptor", "VisualDescriptor")
+            name in _PASSED_OVER or name in ("Descriptor", "VisualDescriptor")
         ):
             self._passing_from = self._depth
 
-    def _begin(self, element: Element, kind: str) -> None:
-        self._open, self._kind, self._note, self._elements = [element], kind, None, 0
+    def _build(self, name: str, attributes: dict[str, str], kind: str) -> TreeBuilder:
+        """Hand Expat's events to the compiled builder of trees, until this element ends."""
+        builder, parser, last_lines = TreeBuilder(), self._expat, dict[Element, int]()
+        root, close = builder.start(name, attributes), builder.end
+        self._tree = tree = _Tree(root, kind, parser.CurrentLineNumber, parser.CurrentByteIndex)
 
-    def _text(self, text: str) -> None:
-        if self._open:
-            element = self._open[-1]
-            element.text += text
-            if len(element.text) > _MOST_TEXT:
-                raise self._error(f"{element.name:.40} is longer than {_MOST_TEXT:,} characters")
+        def end(tag: str) -> None:
+            last_lines[element := close(tag)] = parser.CurrentLineNumber
+            if element is root:
+                self._check_size(tree, len(last_lines))
+                self._listen()
+                try:
+                    self._take(tree)
+                except ElementError as error:
+                    line = last_lines[error.element] - "".join(error.element.itertext()).count("\n")
+                    raise LineError(tree.line if error.element is root else line, error) from None
+                self._end(tag)
+
+        parser.StartElementHandler, parser.EndElementHandler = builder.start, end
+        parser.CharacterDataHandler = builder.data
+        return builder
+
+    def _check_size(self, tree: _Tree, elements: int) -> None:
+        if elements > _MOST_ELEMENTS:
+            raise LineError(tree.line, f"a descriptor has more than {_MOST_ELEMENTS} elements")
+        if self._expat.CurrentByteIndex - tree.start > _MOST_DESCRIPTOR_BYTES:
+            raise LineError(tree.line, f"{tree.root.tag:.40} is longer than 256 KiB")
 
     def _instruction(self, target: str, data: str) -> None:
-        if target == NOTE and self._open:
-            self._note = data
+        if target == NOTE and self._tree:
+            self._tree.note = data
 
     def _end(self, tag: str) -> None:
         if self._passing_from == self._depth:
             self._passing_from = None
-        elif self._open:
-            element = self._open.pop()
-            if not self._open:
-                self._take(element, self._scopes[-1])
         if self._scopes[-1].depth == self._depth:
             scope = self._scopes.pop()
             if scope.values or (scope.is_picture and scope.uri):
                 self._finish(scope)
         self._depth -= 1
 
-    def _take(self, element: Element, scope: _Scope) -> None:
-        if self._kind not in NAME_OF:
-            scope.uri = scope.uri or element.text.strip()
+    def _take(self, tree: _Tree) -> None:
+        scope, line = self._scopes[-1], tree.line
+        if tree.kind not in NAME_OF:
+            scope.uri = scope.uri or (tree.root.text or "").strip()
             return
-        value = element_value(element, self._kind, self._note, self._assumptions)
-        is_repeat = value.descriptor in scope.values
-        if is_repeat and len(scope.values) == 1 and not (scope.is_picture or scope.uri):
+        value = element_value(tree.root, tree.kind, tree.note, self._assumptions)
+        key = value.descriptor.versioned
+        if key in scope.values and len(scope.values) == 1 and not (scope.is_picture or scope.uri):
             scope.is_series = True
             self._finish(scope)
-            scope.line = element.line
-        elif scope.is_series or scope.values.get(value.descriptor, value) != value:
+            scope.line = line
+        elif scope.is_series or scope.values.get(key, value).data != value.data:
             raise LineError(
-                element.line,
-                f"it is not clear which picture this {self._kind} describes:"
+                line,
+                f"it is not clear which picture this {tree.kind} describes:"
                 " give each picture an Image element, with one descriptor of a kind",
             )
         elif len(scope.values) >= MOST_VALUES:
-            raise LineError(element.line, f"a picture has more than {MOST_VALUES} descriptors")
-        scope.values[value.descriptor] = value
+            raise LineError(line, f"a picture has more than {MOST_VALUES} descriptors")
+        scope.values[key] = value
 
     def _finish(self, scope: _Scope) -> None:
         name = name_of(scope.uri) if scope.uri else None if scope.is_series else scope.label
         self._found.append(Described(name or None, list(scope.values.values()), scope.line))
 
 
-@lru_cache(maxsize=256)
-def _local_name(tag: str) -> str:
-    """The name of one of MPEG-7's elements. Those of other namespaces keep theirs in front."""
-    namespace, _, name = tag.rpartition(" ")
-    return name if not namespace or "mpeg7" in namespace.lower() else f"{{{namespace}}}{name}"
-
-
-def _type_of(element: Element) -> str:
+def _type_of(name: str, attributes: dict[str, str]) -> str:
     """Its xsi:type without the prefix, or else the type that an element of its name has."""
-    if not element.name.startswith("{"):
-        for name, value in element.attributes.items():
-            if name.endswith("/XMLSchema-instance type"):
+    if not name.startswith("{"):
+        for attribute, value in attributes.items():
+            if attribute.endswith("/XMLSchema-instance type"):
                 return value.strip().rpartition(":")[2]
-    return f"{element.name}Type"
+    return f"{name}Type"

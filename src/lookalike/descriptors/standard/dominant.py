@@ -138,21 +138,21 @@ class DominantColor(ColorCoding):
         size = len(values)
         if not 1 <= size <= MOST_COLORS:
             raise FormatError(f"there are {size} dominant colours where 1 to 8 belong")
-        percentages = np.array([integers(value, "Percentage", 1, 0, 31)[0] for value in values])
-        shares = (2 * percentages + 1) << (PERCENTAGE_SHIFT - 1)  # The middle of each step.
+        percentages = _of_each(values, "Percentage", 1, 31)
         if "Shares" in fields:
-            shares = np.array(integers(fields, "Shares", size, 0, 0xFFFF))
-            if (shares >> PERCENTAGE_SHIFT != percentages).any():
+            shares = integers(fields, "Shares", size, 0, 0xFFFF)
+            if [share >> PERCENTAGE_SHIFT for share in shares] != percentages:
                 raise FormatError("Shares disagrees with the Percentage values: remove it")
-        record = np.zeros((), _DTYPE)
-        record["count"] = size
-        record["shares"][:size] = shares
-        record["indices"][:size] = [integers(v, "Index", 3, 0, 2**self.bits - 1) for v in values]
-        if self.variance:
-            record["variances"][:size] = [integers(v, "ColorVariance", 3, 0, 1) for v in values]
-        if self.coherency:
-            record["coherency"] = integers(fields, "SpatialCoherency", 1, 0, 31)[0]
-        return record.tobytes()
+        else:  # The middle of each step.
+            shares = [(2 * each + 1) << (PERCENTAGE_SHIFT - 1) for each in percentages]
+        spare = [0] * (MOST_COLORS - size)
+        return _RECORD.pack(
+            *shares + spare,
+            *_of_each(values, "Index", 3, 2**self.bits - 1) + 3 * spare,
+            bytes(_of_each(values, "ColorVariance", 3, 1)) if self.variance else b"",
+            size,
+            integers(fields, "SpatialCoherency", 1, 0, 31)[0] if self.coherency else 0,
+        )
 
     @classmethod
     def implied_options(cls, fields: Fields) -> dict[str, Any]:
@@ -214,6 +214,10 @@ def _listed_colors(fields: Fields) -> list[Fields]:
     if not isinstance(values, list) or not all(isinstance(value, dict) for value in values):
         raise FormatError(f"Value holds {values!r:.40} where a list of colours belongs")
     return values
+
+
+def _of_each(colors: list[Fields], name: str, count: int, high: int) -> list[int]:
+    return [number for color in colors for number in integers(color, name, count, 0, high)]
 
 
 @lru_cache(maxsize=512)  # Fixed colours come again and again.
