@@ -18,7 +18,7 @@ from benchmarks.measuring import pictures, print_table, race
 from benchmarks.refreshing import make_library
 from lookalike.indexing import cluster, folders
 from lookalike.indexing.executor import batches
-from lookalike.indexing.worker import described, read_file
+from lookalike.indexing.worker import described, picture_downloads, read_file
 
 
 def build(folder, **options):
@@ -61,8 +61,10 @@ class InstantWorkers:
 
     def describe(self, database, jobs, recipe):
         paths = pictures("wang")[: cluster._BATCH_FILES]
-        samples = list(described((read_file(os.fsencode(p), recipe, None) for p in paths), recipe))
-        all_batches = partial(batches, jobs, recipe, 1, cluster._BATCH_FILES, cluster._BATCH_BYTES)
+        readings = (read_file(os.fsencode(p), picture_downloads(), recipe, None) for p in paths)
+        samples = list(described(readings, recipe))
+        limits = cluster._BATCH_FILES, cluster._BATCH_BYTES
+        all_batches = partial(batches, jobs, len(jobs), recipe, 1, *limits)
         answers = [self._answer(samples[: len(batch)]) for batch in all_batches()]
         self.start = time.perf_counter()
         for batch, answer in zip(all_batches(), answers, strict=True):

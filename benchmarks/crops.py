@@ -22,6 +22,7 @@ HOME = Path(
     or platformdirs.user_cache_path("lookalike-benchmarks")
 )
 SIDE = 128
+SEARCHED = "look,cld,frcfe,ehd,csd,scd,htd,gla,palette,grid"
 _HELD_OUT_EVERY = 20
 
 
@@ -63,7 +64,7 @@ def collection(size):
     with lookalike.Index(folder) as index:
         if (built := len(index)) < size:
             print(f"Building {folder} from {built:,} on.", file=sys.stderr, flush=True)
-            index.add_images(crops(range(built, size)), thumbnails=False)
+            index.add_images(crops(range(built, size)), descriptors=SEARCHED, thumbnails=False)
     return folder
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -25,6 +26,18 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 os.environ["HF_HUB_OFFLINE"] = "1"  # The tests of downloads run in processes of their own.
+
+# No test may reach a real object store. This port is ours, and refuses every connection.
+_CLOSED = socket.socket()
+_CLOSED.bind(("127.0.0.1", 0))
+os.environ |= {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ENDPOINT_URL": f"http://127.0.0.1:{_CLOSED.getsockname()[1]}",
+    "AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{_CLOSED.getsockname()[1]}",
+    "AWS_ACCESS_KEY_ID": "none",
+    "AWS_SECRET_ACCESS_KEY": "none",
+    "AWS_MAX_ATTEMPTS": "1",
+}
 
 
 SLOWEST = (

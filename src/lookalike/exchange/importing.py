@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import xxhash
 
 from lookalike.common.options import of_type
-from lookalike.common.paths import PathLike
+from lookalike.common.paths import PathLike, is_object
 from lookalike.common.progress import Progress, ProgressCallback, callback
 from lookalike.descriptors import parse_descriptor
 from lookalike.descriptors.base import Models
@@ -109,7 +109,7 @@ def _store(
 
 
 def _is_indexed_file(editor: Editor, name: bytes) -> bool:
-    number = editor.entry_id_at(name) if os.path.isabs(name) else None
+    number = editor.entry_id_at(name) if os.path.isabs(name) or is_object(name) else None
     return number is not None and bool(editor.entries([number]))
 
 
