@@ -40,6 +40,8 @@ _HOMES = {
     "lookalike.indexing.report": ["Report"],
     "lookalike.mpeg7": ["from_xml", "to_xml"],
     "lookalike.common.progress": ["Progress"],
+    "lookalike.search.census": ["Census"],
+    "lookalike.search.explaining": ["Explanation"],
     "lookalike.search.filters": ["Filter"],
     "lookalike.search.hits": ["Hit", "Hits"],
     "lookalike.store.entry": ["Entry"],
@@ -87,6 +89,8 @@ if TYPE_CHECKING:
     from lookalike.mpeg7 import from_xml as from_xml
     from lookalike.mpeg7 import to_xml as to_xml
     from lookalike.nearest.embedding import Embedding as Embedding
+    from lookalike.search.census import Census as Census
+    from lookalike.search.explaining import Explanation as Explanation
     from lookalike.search.filters import Filter as Filter
     from lookalike.search.hits import Hit as Hit
     from lookalike.search.hits import Hits as Hits

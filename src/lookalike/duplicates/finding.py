@@ -24,7 +24,7 @@ from lookalike.duplicates.rules import (
 )
 from lookalike.duplicates.scope import Pictures, Scope
 from lookalike.duplicates.stored import Stored
-from lookalike.store.decisions import standing_marks
+from lookalike.store.decisions import marked_ids
 from lookalike.store.snapshot import Snapshot
 
 _BATCH = 4096
@@ -48,7 +48,7 @@ class _Finder:
         self._pictures, self._ranking, self._progress = pictures, ranking_named(keep), progress
         self._keep = keep
         snapshot = pictures.collection.snapshot
-        self._verdicts, self._marks = pictures.verdicts, standing_marks(snapshot)
+        self._verdicts, self._marks = pictures.verdicts, set(marked_ids(snapshot))
         self._files: dict[int, list[File]] = {}
         """Each likely copy's files, the best first. Of the archive's, only the best is there."""
         self._archived: set[int] = set()

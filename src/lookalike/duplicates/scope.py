@@ -15,7 +15,7 @@ from lookalike.duplicates.files import Disk, File, distinct
 from lookalike.duplicates.rules import Ranking
 from lookalike.duplicates.surroundings import Surroundings
 from lookalike.errors import LookalikeError, UsageError
-from lookalike.search.collection import Collection
+from lookalike.search.collecting import columns_of
 from lookalike.search.filters import EVERYTHING, Filter
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.decisions import Verdicts
@@ -105,7 +105,7 @@ class Pictures:
     def __init__(self, snapshot: Snapshot, scope: Scope) -> None:
         self.scope = scope
         self.disk, self.surroundings = Disk(snapshot), Surroundings(snapshot)
-        self.collection = Collection(snapshot, scope.where, [])
+        self.collection = columns_of(snapshot, scope.where)
         self.verdicts = Verdicts(snapshot)
         counts = {each: self._count_entries(each) for each in scope.folders or [None]}
         checked = np.sum(list(counts.values()), axis=0)
@@ -118,16 +118,21 @@ class Pictures:
         if scope.preferred:
             _require_indexed(snapshot, scope.preferred)
         (present,) = np.nonzero(checked + archived)
-        order, self.keys = np.empty(0, np.intp), np.empty(0, np.uint64)
-        """The first half of each picture's content hash."""
+        hashes = np.empty((0, 2), np.uint64)
         if len(present):
-            hashes = self.collection.picture_field(self._all_positions[present], "hash")
-            rising = np.lexsort(hashes.T[::-1])
-            order, self.keys = present[rising], hashes[rising, 0].astype(np.uint64)
-        self.positions = self._all_positions[order]
-        self.checked: NDArray[np.int64] = checked[order]
+            hashes = self.collection.hashes(self._all_positions[present])
+        rising = np.lexsort(hashes.T[::-1])
+        order, hashes = present[rising], hashes[rising]
+        # The same bytes in several shards are one picture.
+        is_first = np.ones(len(order), np.bool_)
+        is_first[1:] = (hashes[1:] != hashes[:-1]).any(axis=1)
+        (firsts,) = is_first.nonzero()
+        self.keys = hashes[firsts, 0].astype(np.uint64)
+        """The first half of each picture's content hash."""
+        self.positions = self._all_positions[order[firsts]]
+        self.checked: NDArray[np.int64] = np.add.reduceat(checked[order], firsts)
         """For each picture, its number of entries among those to check."""
-        self.archived: NDArray[np.int64] = archived[order]
+        self.archived: NDArray[np.int64] = np.add.reduceat(archived[order], firsts)
 
     def with_equal_bytes(self) -> NDArray[np.intp]:
         """The pictures with several entries that could be duplicates."""
@@ -176,12 +181,11 @@ class Pictures:
         return np.concatenate([np.empty(0, np.intp), *ranges])
 
     def _count_entries(self, folder: Within | None) -> NDArray[np.int64]:
-        snapshot = self.collection.snapshot
         if folder is not None:
-            _check_reach(snapshot, folder, with_mounts=folder is self.scope.archive)
+            _check_reach(self.collection.snapshot, folder, with_mounts=folder is self.scope.archive)
         counts = [
             snapshot.copies(segment, folder and snapshot.are_within(segment, folder))
-            for segment in snapshot.segments
+            for snapshot, segment in self.collection.sources
         ]
         return np.concatenate([np.empty(0, np.int64), *counts])
 

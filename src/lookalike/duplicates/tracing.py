@@ -2,6 +2,9 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -22,9 +25,13 @@ from lookalike.duplicates.stored import LANDMARKS, MINIATURE, Stored
 from lookalike.duplicates.suspects import Suspect
 from lookalike.errors import ImageError
 from lookalike.images.decode import Facts
-from lookalike.search.collection import Collection
+from lookalike.search.collecting import columns_of
+from lookalike.search.collection import Collection, as_bytes
+from lookalike.search.filters import Filter
 from lookalike.search.queries.example import Example
 from lookalike.store.entry import Entry
+from lookalike.store.snapshot import Snapshot
+from lookalike.store.union import LocalUnion, Union
 
 _LEVEL = Strictness(~Change(0), least_share=0.03)
 _LANDMARKS = 320
@@ -43,12 +50,51 @@ class Query(NamedTuple):
     facts: Facts
 
 
-def find_copies(collection: Collection, query: Query) -> Copies:
-    """The copies in a collection. The query's own entry is left out."""
-    ranges = [part.base + np.arange(len(part.copies)) for part in collection.parts]
-    if not collection.size:
+class _Traces(NamedTuple):
+    """What was found among some of the pictures."""
+
+    equals: list[Entry]
+    others: list[tuple[Entry, Finding, Rows]]
+    stale: int
+    left_out: int
+
+
+def find_copies(snapshot: Snapshot, where: Filter, query: Query) -> Copies:
+    """The copies among the pictures that pass a filter. The query's own entry is left out."""
+    if isinstance(snapshot, Union) and not isinstance(snapshot, LocalUnion):
+        answers = list(snapshot.groups(partial(_traces, where, _portable(query))).values())
+    else:
+        answers = [_traces(where, query, snapshot)]
+    if not (traces := [each for each in answers if each]):
         return Copies()
-    return _Tracer(collection, np.concatenate(ranges), query).copies()
+    size = _suspect(query).size
+    whole = described(Finding(Kind.COPIES, np.eye(3)), size, size)
+    whole.update(relation=SAME_BYTES, score=1.0)
+    equals = sorted((entry for each in traces for entry in each.equals), key=lambda e: e.path)
+    others = sorted((found for each in traces for found in each.others), key=_closeness)
+    copies = [Copy(entry, **whole) for entry in equals]
+    copies += [Copy(entry, **described(finding, size, own)) for entry, finding, own in others]
+    return Copies(
+        {copy.path: copy for copy in copies}.values(),
+        stale=sum(each.stale for each in traces),
+        left_out=sum(each.left_out for each in traces),
+    )
+
+
+def _portable(query: Query) -> Query:
+    """With its file's bytes, since another machine may not see the file."""
+    source = Path(query.source).read_bytes() if isinstance(query.source, str) else query.source
+    return Query(replace(query.example, pixels_for_slow=None), source, query.facts)
+
+
+def _traces(where: Filter, query: Query, snapshot: Snapshot) -> _Traces | None:
+    collection = columns_of(snapshot, where)
+    ranges = [part.base + np.arange(len(part.copies)) for part in collection.parts]
+    return _Tracer(collection, np.concatenate(ranges), query).traces() if collection.size else None
+
+
+def _suspect(query: Query) -> Suspect:
+    return Suspect(query.source, query.facts, query.example.value(MINIATURE).records[0])
 
 
 class _Tracer:
@@ -57,27 +103,28 @@ class _Tracer:
         self._stored, self._disk = Stored(collection, positions), Disk(collection.snapshot)
         self._counts = np.concatenate([part.copies for part in collection.parts])
         self._miniature = query.example.value(MINIATURE).records
-        self._query = Suspect(query.source, query.facts, self._miniature[0])
+        self._query = _suspect(query)
 
-    def copies(self) -> Copies:
-        same = self._collection.position_of(self._example.content_hash)
+    def traces(self) -> _Traces:
         links = best_of_each_pair(np.concatenate([self._by_signatures(), self._by_landmarks()]))
-        links = links[links["is_nested"] & (self._positions[links["second"]] != same)]
+        links = links[links["is_nested"]]
         promise = links["likeness"] + np.minimum(links["support"], 20) / 200
-        found = sorted(
-            self._confirmed(links[np.argsort(-promise, kind="stable")]),
-            key=_closeness,
-        )
-        size = self._query.size
-        whole = described(Finding(Kind.COPIES, np.eye(3)), size, size)
-        whole.update(relation=SAME_BYTES, score=1.0)
-        equals = [] if same is None else self._entries(np.array([same]))[0]
-        return Copies(
-            [Copy(entry, **whole) for entry in equals]
-            + [Copy(entry, **described(finding, size, own)) for entry, finding, own in found],
-            stale=len(self._disk.stale),
-            left_out=int(self._counts[~self._stored.has_landmarks].sum()),
-        )
+        others = list(self._confirmed(self._distinct(links[np.argsort(-promise, kind="stable")])))
+        content = self._example.content_hash
+        same = self._collection.positions_by_content([content] if content else [])
+        equals = self._entries(np.array(list(same.values())))[0] if same else []
+        left_out = int(self._counts[~self._stored.has_landmarks].sum())
+        return _Traces(equals, others, len(self._disk.stale), left_out)
+
+    def _distinct(self, links: Records) -> Records:
+        """The first for each content other than the query's. Several shards may hold one."""
+        positions, firsts = self._positions[links["second"]], dict[bytes, int]()
+        for at, content in enumerate(
+            as_bytes(self._collection.hashes(positions)) if len(links) else ()
+        ):
+            if content != self._example.content_hash:
+                firsts.setdefault(content, at)
+        return links[list(firsts.values())]
 
     def _by_signatures(self) -> Records:
         own, start, found = signatures.signatures(self._miniature), 0, []

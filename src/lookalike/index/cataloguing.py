@@ -1,22 +1,18 @@
 """The calls of `Index` about metadata and colours."""
 
-from collections.abc import Iterable, Iterator, Mapping
-
-import numpy as np
+from collections.abc import Iterable, Mapping
 
 from lookalike.common.fields import checked, checked_key
 from lookalike.common.options import listed, of_type
 from lookalike.descriptors.swatches import Swatch, Swatches, swatches_of
 from lookalike.index.door import EntryKey, Likeness, entry_of, example_of, filter_of
 from lookalike.index.opened import Opened
-from lookalike.search.collection import Collection
-from lookalike.search.fields import Mask, count_values
+from lookalike.search.browsing import facets
 from lookalike.search.filters import Filter
 from lookalike.search.hits import Hit
 from lookalike.store import metadata as stored
 from lookalike.store.entry import Entry
 from lookalike.store.facets import Scalar
-from lookalike.store.segments import Segment
 
 
 class Cataloguing(Opened):
@@ -54,8 +50,7 @@ class Cataloguing(Opened):
         """
         key, entries = checked_key(key), None if among is None else _entries(among)
         with self.snapshot() as snapshot:
-            collection = Collection(snapshot, filter_of(where), [])
-            return count_values(snapshot, key, _chosen(collection, entries))
+            return facets(snapshot, key, filter_of(where), entries)
 
     def colors(self, picture: Likeness, *, with_backdrop: bool = False) -> list[Swatch]:
         """As `lookalike.colors`, and also for an entry or its name."""
@@ -74,13 +69,3 @@ def _entries(among: Iterable[Hit | Entry]) -> list[Entry]:
         each.entry if isinstance(each, Hit) else of_type("among", each, Entry, "hits or entries")
         for each in listed("among", among, (Hit, Entry))
     ]
-
-
-def _chosen(collection: Collection, among: list[Entry] | None) -> Iterator[tuple[Segment, Mask]]:
-    for part in collection.parts:
-        segment = collection.segment(part)
-        if among is None:
-            yield segment, collection.chosen(part)
-        elif ids := [entry.id for entry in among if entry.picture_id in segment.ids]:
-            are_among = np.isin(collection.snapshot.entry_records(segment)["id"], ids)
-            yield segment, collection.chosen(part) & are_among

@@ -5,6 +5,7 @@ import os
 import shutil
 import threading
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from lookalike.index.door import (
     entry_of,
     example_of,
     filter_of,
+    pictures_in,
     stored_values,
 )
 from lookalike.index.info import Info, summarise
@@ -37,7 +39,10 @@ from lookalike.indexing.named import Named, index_images, stored_name
 from lookalike.indexing.recipe import descriptor_keys
 from lookalike.indexing.report import Report
 from lookalike.search import engine
-from lookalike.search.collection import Collection
+from lookalike.search.browsing import page_of_entries
+from lookalike.search.census import Census, census_of
+from lookalike.search.collecting import collection_of
+from lookalike.search.explaining import Explanation, explanations
 from lookalike.search.filters import Filter
 from lookalike.search.hits import Hits
 from lookalike.search.joint import Parts, search_by_parts
@@ -49,7 +54,6 @@ from lookalike.search.methods import (
 )
 from lookalike.search.queries.colors import Colors, color_probe
 from lookalike.search.queries.sketch import sketch_probe
-from lookalike.search.terms import Probe
 from lookalike.store.database import COMPARISONS, THUMBNAILS
 from lookalike.store.entry import Entry
 from lookalike.store.within import Within
@@ -307,7 +311,7 @@ class Index(Cataloguing, Reviewing):
                 The rest of the picture may be anything. Colours whose share is None, or that
                 come as a plain list, divide that rest evenly.
         """
-        return self._search_by(color_probe(colors), k, where)
+        return self._search_by(Parts(colors=color_probe(colors)), k, where)
 
     def search_sketch(
         self, painting: ImageSource, k: int | None = 20, *, where: Filter | None = None
@@ -317,11 +321,26 @@ class Index(Cataloguing, Reviewing):
         Args:
             painting: A picture in any form. Its transparent areas mean "anything".
         """
-        return self._search_by(sketch_probe(painting), k, where)
+        return self._search_by(Parts(sketch=sketch_probe(painting)), k, where)
 
-    def _search_by(self, probe: Probe, k: int | None, where: Filter | None) -> Hits:
+    def _search_by(self, parts: Parts, k: int | None, where: Filter | None) -> Hits:
         with self.snapshot() as snapshot:
-            return search_by_parts(snapshot, filter_of(where), Parts(colors=probe), None, _count(k))
+            return search_by_parts(snapshot, filter_of(where), parts, None, _count(k))
+
+    def explain(
+        self,
+        query: Likeness | Query,
+        pictures: Likeness | Iterable[Likeness],
+        method: str = DEFAULT_METHOD,
+        *,
+        region: Region | None = None,
+    ) -> list[Explanation]:
+        """How each of some pictures compares with a query, whatever else is indexed or marked."""
+        parsed = parse_method(method)
+        with self.snapshot() as snapshot:
+            parts = parts_of(snapshot, query, (), (), region)
+            others = [example_of(snapshot, each) for each in pictures_in("pictures", pictures)]
+            return explanations(parts, parsed.fitted(snapshot, parts.feedback.liked[:1]), others)
 
     def copies_of(self, picture: Likeness, *, where: Filter | None = None) -> Copies:
         """The indexed pictures that one is a copy of, holds or is a part of, the closest first.
@@ -335,7 +354,7 @@ class Index(Cataloguing, Reviewing):
 
         with self.snapshot() as snapshot:
             query = query_of(snapshot, picture)
-            return find_copies(Collection(snapshot, filter_of(where), []), query)
+            return find_copies(snapshot, filter_of(where), query)
 
     def restore(self, *, fill: bool = True, progress: ProgressCallback | None = None) -> Restored:
         """Put the files of the last clean-up back, and index them. Again, it undoes the one before.
@@ -357,24 +376,35 @@ class Index(Cataloguing, Reviewing):
             yield from snapshot.all_entries()
 
     def browse(
-        self, limit: int = 100, *, after: int = 0, where: Filter | None = None
+        self, limit: int = 100, *, after: int = 0, offset: int = 0, where: Filter | None = None
     ) -> list[Entry]:
-        """A page of entries by rising id. `after` is the last id of the page before."""
+        """A page of entries by rising id. `after` is the last id of the page before.
+
+        `offset` skips so many entries from there.
+        """
         limit, after = whole_number("limit", limit), whole_number("after", after, least=0)
+        offset = whole_number("offset", offset, least=0)
         with self.snapshot() as snapshot:
-            return snapshot.entries(
-                Collection(snapshot, filter_of(where), []).entry_ids(after, limit)
-            )
+            return page_of_entries(snapshot, filter_of(where), after, offset, limit)
 
     def folders(self) -> list[str]:
         """The folders that were added."""
         with self.snapshot() as snapshot:
             return [os.fsdecode(root.path) for root in snapshot.roots()]
 
-    def count(self, folder: PathLike) -> int:
-        """The number of pictures at or below a folder."""
+    def count(self, folder: PathLike | None = None, *, where: Filter | None = None) -> int:
+        """The number of pictures at or below a folder, or that meet the conditions, or both."""
         with self.snapshot() as snapshot:
-            return snapshot.count_within(Within.of(folder))
+            if folder is not None and where is None:
+                return snapshot.count_within(Within.of(folder))
+            where = filter_of(where)
+            where = where if folder is None else replace(where, folder=folder)
+            return collection_of(snapshot, where, []).size
+
+    def census(self, where: Filter | None = None) -> Census:
+        """How many of the pictures that meet the conditions are in each folder and month."""
+        with self.snapshot() as snapshot:
+            return Census.of_all(snapshot.each(partial(census_of, where=filter_of(where))).values())
 
     def descriptions(self, entry: EntryKey) -> dict[str, Description]:
         """An entry's stored values, by descriptor key."""

@@ -168,7 +168,7 @@ class Reviewing(Opened):
     def marked_extras(self) -> list[Entry]:
         """The entries whose marks stand."""
         with self.snapshot() as snapshot:
-            return snapshot.entries(list(decisions.standing_marks(snapshot)))
+            return snapshot.entries(decisions.marked_ids(snapshot))
 
     def mark_not_duplicates(
         self, pictures: Iterable[EntryKey], *, of: Iterable[EntryKey] = ()

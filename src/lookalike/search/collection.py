@@ -1,13 +1,12 @@
-"""The pictures that one search may return, and their scan columns.
+"""The pictures of one index that a search may return, and their scan columns.
 
-Entries with the same content share one picture, which is ranked once. Each segment of the snapshot
-is one part.
+Each segment of the snapshot is one part.
 """
 
 import bisect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +15,14 @@ from lookalike import __version__
 from lookalike.common.arrays import Array, Distances, Rows, Vectors, frozen
 from lookalike.descriptors import Descriptor
 from lookalike.descriptors.base import Records
-from lookalike.errors import MissingDescriptorError
 from lookalike.nearest.embedding import Embedding
 from lookalike.nearest.parts import Part, Positions, gather
 from lookalike.nearest.tiles import Tiles, build_tiles, tiles_dtype
-from lookalike.nearest.top import Ranking, in_order
+from lookalike.nearest.top import Ranking
 from lookalike.search.fields import meeting
 from lookalike.search.filters import Filter
 from lookalike.search.queries.example import Example
+from lookalike.search.searchable import Scan, Searchable, whole_hashes
 from lookalike.search.terms import Probe, Term
 from lookalike.store.entry import Entry
 from lookalike.store.segments import SEGMENT_BITS, Segment
@@ -32,7 +31,7 @@ from lookalike.store.snapshot import Snapshot
 _MOST_REMEMBERED = 24
 
 
-class _Share(NamedTuple):
+class Share(NamedTuple):
     """What a search takes from one segment."""
 
     part: Part
@@ -42,52 +41,73 @@ class _Share(NamedTuple):
     """The entries that pass the folder and the metadata, unless all do."""
 
 
-class Collection:
-    """A snapshot, narrowed by a filter to the pictures that have the given descriptors."""
+type Source = tuple[Snapshot, Segment]
+
+
+class Sieve(Hashable, Protocol):
+    """Narrows a search to some rows."""
+
+    def rows(self, collection: Collection, part: Part) -> Rows:
+        """Those of a part's rows that pass."""
+
+
+class Collection(Searchable):
+    """The pictures whose scan columns are open in this process."""
 
     def __init__(
         self, snapshot: Snapshot, where: Filter, descriptors: Sequence[Descriptor]
     ) -> None:
-        self.snapshot = snapshot
-        self._where, self._within = where, where.within
-        self._needed = tuple(descriptor.versioned for descriptor in descriptors)
-        self._is_slow = any(descriptor.is_slow for descriptor in descriptors)
-        if lacking := [each[0] for each in self._needed if each not in snapshot.stored]:
-            if snapshot.has_pictures():
-                raise self._not_stored(lacking)
-            self._shares = []
+        super().__init__(snapshot, where, descriptors)
+        self._within = where.within
+        self._sifted: dict[Sieve, list[Part]] = {}
 
     @cached_property
     def parts(self) -> list[Part]:
         """One for each segment."""
-        if not self.size and self.left_out and not self._is_being_filled():
-            raise self._not_stored([key for key, _ in self._needed])
-        return [share.part for share in self._shares]
+        return [share.part for share in self.shares]
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """For each part, the segment that it stands for, and the snapshot that reads it."""
+        return [(self.snapshot, segment) for segment in self.snapshot.segments]
 
     @property
     def size(self) -> int:
-        """The number of entries in the search."""
-        return sum(share.entries for share in self._shares)
+        return sum(share.entries for share in self.shares)
 
     @property
     def left_out(self) -> int:
-        """The number of entries that pass the filter but lack a descriptor."""
-        return sum(share.left_out for share in self._shares)
+        return sum(share.left_out for share in self.shares)
 
     def having(self, descriptors: Sequence[Descriptor]) -> Collection:
-        """The same search among the pictures with other descriptors. Positions carry over."""
         return Collection(self.snapshot, self._where, descriptors)
+
+    def each[T](self, question: Callable[[Any], T]) -> list[T]:
+        return [question(self)]
+
+    def ranked(self, scan: Scan, count: int | None, probes: Sequence[Probe]) -> Ranking:
+        self.require_descriptors()
+        return scan(self, count)
+
+    def sifted(self, sieve: Sieve) -> list[Part]:
+        """The parts, with only the rows that pass."""
+        if sieve not in self._sifted:
+            self._sifted[sieve] = [
+                each._replace(rows=sieve.rows(self, each)) for each in self.parts
+            ]
+        return self._sifted[sieve]
 
     def segment(self, part: Part) -> Segment:
         """The segment that a part stands for."""
-        return self.snapshot.segments[part.number]
+        return self.sources[part.number][1]
 
     def column(
         self, part: Part, descriptor: Descriptor, name: str, derive: Callable[[Records], Array]
     ) -> Array:
         """A scan column that is derived from a descriptor's stored values, and kept on disk."""
-        return self.snapshot.derived(
-            self.segment(part),
+        snapshot, segment = self.sources[part.number]
+        return snapshot.derived(
+            segment,
             descriptor.versioned,
             f"{name} {__version__}",
             lambda values: derive(values(descriptor.dtype)),
@@ -102,11 +122,12 @@ class Collection:
 
     def tiles(self, part: Part, term: Term, embedding: Embedding) -> Tiles | None:
         """The summaries that bound a term's distances, unless some picture has none."""
-        segment, key = self.segment(part), (term.descriptor.versioned, term.metric.vector_form)
+        snapshot, segment = self.sources[part.number]
+        key = term.descriptor.versioned, term.metric.vector_form
         tiles: Tiles | None = segment.memo.get(key)
         if tiles is None:
             vectors = self.vectors(part, term)
-            record = self.snapshot.derived(
+            record = snapshot.derived(
                 segment,
                 term.descriptor.versioned,
                 f"{term.metric.vector_form} tiles {__version__}",
@@ -120,45 +141,47 @@ class Collection:
         """What `read` gives for one or more positions."""
         return gather(self.parts, positions, read)
 
+    def vectors_at(self, positions: Positions, term: Term) -> Vectors:
+        return self.gather(positions, lambda part, rows: self.vectors(part, term)[rows])
+
     def measure(self, positions: Positions, probe: Probe) -> Distances:
-        """A probe's own distances to some pictures."""
         return self.gather(
             positions, lambda part, rows: probe.measure(self.vectors(part, probe.term), rows)
         )
 
     def present(self, positions: Positions, descriptor: Descriptor) -> NDArray[np.bool_]:
-        """Which of some pictures have a descriptor that the index has a column for."""
-        present = partial(self.snapshot.present, descriptor=descriptor.versioned)
-        return self.gather(positions, lambda part, rows: present(self.segment(part))[rows])
+        sources, key = self.sources, descriptor.versioned
+        return self.gather(
+            positions, lambda part, rows: Snapshot.present(*sources[part.number], key)[rows]
+        )
 
     def picture_field(self, positions: Positions, field: str) -> Array:
         """One field of the store's picture records."""
-        records = self.snapshot.picture_records
-        return self.gather(positions, lambda part, rows: records(self.segment(part))[field][rows])
+        sources, records = self.sources, Snapshot.picture_records
+        return self.gather(
+            positions, lambda part, rows: records(*sources[part.number])[field][rows]
+        )
 
-    def in_order(self, found: Ranking, count: int | None) -> Ranking:
-        """The first `count` by distance. Content hashes break ties, so that no history shows."""
-        return in_order(found, count, partial(self.picture_field, field="hash"))
+    def hashes(self, positions: Positions) -> Array:
+        return self.picture_field(positions, "hash")
 
-    def position_of(self, content_hash: bytes | None) -> int | None:
-        """Where the picture with this content is, if it is in the search."""
-        picture = None if content_hash is None else self.snapshot.picture_id(content_hash)
-        if picture is None:
-            return None
-        for part, segment in zip(self.parts, self.snapshot.segments, strict=False):
-            if picture in segment.ids:
-                ids = self.snapshot.picture_records(segment)["id"]
-                row = bisect.bisect_left(ids, picture)  # NumPy would copy the strided column.
-                return part.base + row if part.copies[row] else None
-        return None
+    def positions_by_content(self, hashes: Sequence[bytes]) -> dict[bytes, int]:
+        """Where those of some pictures are that are in the search."""
+        found, segments = {}, self.snapshot.segments
+        for content, picture in self.snapshot.picture_ids(hashes).items():
+            number = bisect.bisect(segments, picture, key=lambda segment: segment.ids.start) - 1
+            ids, part = self.snapshot.picture_records(segments[number])["id"], self.parts[number]
+            row = bisect.bisect_left(ids, picture)  # NumPy would copy the strided column.
+            if part.copies[row]:
+                found[content] = part.base + row
+        return found
 
     def positions_of(self, examples: Iterable[Example]) -> list[int]:
-        """Where the examples' own pictures are. A region is a picture of its own, and has none."""
-        positions = (self.position_of(each.content_hash) for each in examples if each.is_whole)
-        return [position for position in positions if position is not None]
+        hashes = whole_hashes(examples)
+        found = self.positions_by_content(hashes) if hashes else {}
+        return [found[content] for content in hashes if content in found]
 
     def entries(self, positions: Positions) -> list[list[Entry]]:
-        """For each position, its entries that pass the filter, in the order of their paths."""
         if not len(positions):
             return []
         found: dict[int, list[Entry]] = {
@@ -175,8 +198,8 @@ class Collection:
 
     def chosen(self, part: Part) -> NDArray[np.bool_]:
         """Which of the entries of a part's segment are in the search."""
-        own, rows = self._shares[part.number].chosen, self.snapshot.entry_rows(self.segment(part))
-        if self._shares[part.number].entries == (
+        own, rows = self.shares[part.number].chosen, self.snapshot.entry_rows(self.segment(part))
+        if self.shares[part.number].entries == (
             len(rows) if own is None else np.count_nonzero(own)
         ):
             return np.ones(len(rows), np.bool_) if own is None else own
@@ -194,7 +217,10 @@ class Collection:
         return sorted(ids.tolist())
 
     @cached_property
-    def _shares(self) -> list[_Share]:
+    def shares(self) -> list[Share]:
+        """One for each segment."""
+        if self._is_void:
+            return []
         within = self._within
         key = (self._where, within and (within, self.snapshot.folders_within(within)), self._needed)
         return [
@@ -202,7 +228,7 @@ class Collection:
             for number, segment in enumerate(self.snapshot.segments)
         ]
 
-    def _share(self, number: int, segment: Segment, key: object) -> _Share:
+    def _share(self, number: int, segment: Segment, key: object) -> Share:
         chosen = self._within and self.snapshot.are_within(segment, self._within)
         if conditions := self._where.conditions:
             meets = meeting(self.snapshot, segment, conditions)
@@ -218,26 +244,19 @@ class Collection:
         if len(segment.memo) >= _MOST_REMEMBERED:
             segment.memo.clear()
         complete = int(copies.sum())
-        segment.memo[number, key] = share = _Share(part, complete, admitted - complete, chosen)
+        segment.memo[number, key] = share = Share(part, complete, admitted - complete, chosen)
         return share
 
     def _chosen_ids(self, position: int) -> set[int]:
         number, row = divmod(position, 1 << SEGMENT_BITS)
-        segment, chosen = self.snapshot.segments[number], self._shares[number].chosen
+        segment, chosen = self.snapshot.segments[number], self.shares[number].chosen
         bounds = np.array([row, row + 1], np.int32)
         span = slice(*self.snapshot.entry_rows(segment).searchsorted(bounds).tolist())
         assert chosen is not None
         return set(self.snapshot.entry_records(segment)["id"][span][chosen[span]].tolist())
 
-    def _is_being_filled(self) -> bool:
-        return self._is_slow and bool(self.snapshot.roots())
 
-    def _not_stored(self, keys: Sequence[str]) -> MissingDescriptorError:
-        listed = ",".join(keys)
-        others = ", ".join(dict.fromkeys(key for key, _ in self.snapshot.stored if key not in keys))
-        option = "--meaning" if listed == "meaning" else f"--descriptors {listed}"
-        ways = [f"add it with `lookalike index {option}`"] * bool(self.snapshot.roots())
-        ways += [f"choose a method among {others}"] * bool(others)
-        return MissingDescriptorError(
-            f"this search needs {listed}, which these pictures do not have: {', or '.join(ways)}"
-        )
+def as_bytes(hashes: Array) -> list[bytes]:
+    """What `Searchable.hashes` gives, as entries have it."""
+    contents: list[bytes] = np.ascontiguousarray(hashes, ">u8").view("V16").ravel().tolist()
+    return contents

@@ -8,6 +8,7 @@ import numpy as np
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.errors import MissingDescriptorError, UsageError
 from lookalike.nearest.top import Ranking
+from lookalike.search.collecting import collection_of
 from lookalike.search.collection import Collection
 from lookalike.search.filters import EVERYTHING, Filter
 from lookalike.search.hits import Hits
@@ -16,6 +17,7 @@ from lookalike.search.listing import hits_of
 from lookalike.search.methods.base import Method, Outcome
 from lookalike.search.methods.thresholds import Threshold
 from lookalike.search.queries.example import NO_FEEDBACK, Example, Feedback
+from lookalike.search.searchable import Searchable
 from lookalike.store.snapshot import Snapshot
 
 
@@ -25,16 +27,18 @@ def answer(
     """The `count` entries that fit a query best."""
     liked, disliked = parts.feedback
     method = method.fitted(snapshot, [*liked, *disliked])
-    if not parts.words and not parts.colors:
-        collection = Collection(snapshot, where, method.descriptors)
+    if not parts.wishes:
+        collection = collection_of(snapshot, where, method.descriptors)
         return _search(collection, method, liked[0], count, Feedback(liked[1:], disliked))
     if isinstance(method, Threshold):
-        raise UsageError("a threshold cannot be joined with words or colours: use another method")
+        raise UsageError(
+            "a threshold cannot be joined with words, colours or a sketch: use another method"
+        )
     return search_by_parts(snapshot, where, parts, method if liked or disliked else None, count)
 
 
 def rank(
-    collection: Collection,
+    collection: Searchable,
     method: Method,
     example: Example,
     count: int | None,
@@ -44,16 +48,17 @@ def rank(
 
     That one comes on top of the `count` others, because its only entry may be the query.
     """
-    own = collection.positions_of([example])
-    judged = collection.positions_of([*feedback.liked, *feedback.disliked])
+    others = [*feedback.liked, *feedback.disliked]
+    collection.expect([example, *others])
     # A region's file is no hit either, so one more is asked for in any case.
-    ranking, counts = method.rank(collection, example, count and count + len(judged) + 1, feedback)
+    ranking, counts = method.rank(collection, example, count and count + len(others) + 1, feedback)
+    own, judged = collection.positions_of([example]), collection.positions_of(others)
     positions, distances = ranking
     if own and len(positions) and positions[0] != own[0]:
-        others = positions != own[0]
+        rest = positions != own[0]
         positions, distances = (
-            np.append(own, positions[others]),
-            np.append(distances[0], distances[others]),
+            np.append(own, positions[rest]),
+            np.append(distances[0], distances[rest]),
         )
     if judged:
         unjudged = ~np.isin(positions, judged)
@@ -62,7 +67,7 @@ def rank(
 
 
 def _search(
-    collection: Collection,
+    collection: Searchable,
     method: Method,
     example: Example,
     count: int | None,

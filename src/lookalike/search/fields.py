@@ -1,6 +1,7 @@
 """Test and count the metadata of a segment's entries."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ def meeting(snapshot: Snapshot, segment: Segment, conditions: Sequence[Condition
 def count_values(
     snapshot: Snapshot, key: str, chosen: Iterable[tuple[Segment, Mask]]
 ) -> dict[Scalar, int]:
-    """How many of the chosen entries have each value, the commonest first."""
+    """How many of the chosen entries have each value, as it is spelled."""
     totals: dict[Scalar, int] = {}
     for segment, mask in chosen:
         for span, slots, codes, known in _runs(snapshot, segment, key):
@@ -55,6 +56,14 @@ def count_values(
             for code, count in zip(found.tolist(), counts[found].tolist(), strict=True):
                 value = known.values[code]
                 totals[value] = totals.get(value, 0) + count
+    return totals
+
+
+def commonest_first(counts: Iterable[Mapping[Scalar, int]]) -> dict[Scalar, int]:
+    """The sums of some counts, with each value in one spelling."""
+    totals = Counter[Scalar]()
+    for each in counts:
+        totals.update(each)
     spellings: dict[Scalar, Scalar] = {}
     for value in sorted(totals, key=str):
         if (first := spellings.setdefault(gist(value), value)) is not value:

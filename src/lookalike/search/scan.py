@@ -10,22 +10,26 @@ from lookalike.common.threads import worker_count
 from lookalike.nearest.parts import Part
 from lookalike.nearest.pruning import FloorPruner, Pruner, TilePruner, worth_pruning
 from lookalike.nearest.top import Ranking, contenders
-from lookalike.search.collection import Collection
+from lookalike.search.collection import Collection, Sieve
+from lookalike.search.searchable import Searchable
 from lookalike.search.terms import Probe, Term
 
 _LEAST_ROWS_A_THREAD = 40_000
 
 
 def nearest(
-    collection: Collection,
-    probes: Sequence[Probe],
-    count: int | None,
-    among: Sequence[Rows] | None = None,
+    collection: Searchable, probes: Sequence[Probe], count: int | None, among: Sieve | None = None
 ) -> Ranking:
-    """The `count` nearest pictures, or all for None. `among` narrows each part's rows."""
+    """The `count` nearest pictures, or all for None."""
+    return collection.ranked(partial(_scan, probes, among), count, probes)
+
+
+def _scan(
+    probes: Sequence[Probe], among: Sieve | None, collection: Collection, count: int | None
+) -> Ranking:
     parts, pruner = collection.parts, None
     if among is not None:
-        parts = [part._replace(rows=rows) for part, rows in zip(parts, among, strict=True)]
+        parts = collection.sifted(among)
     elif count is not None and len(probes) == 1:
         pruner = _pruner(collection, probes[0], count)
     workers = 1

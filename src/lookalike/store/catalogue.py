@@ -4,10 +4,10 @@ import json
 import os
 import sqlite3
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple, Self
 
 from lookalike.common.fields import Metadata
 from lookalike.common.paths import PathLike, is_within, spellings
@@ -16,6 +16,7 @@ from lookalike.images.decode import WORKING_SIZE
 from lookalike.sources.excludes import FORGOTTEN
 from lookalike.store import metadata
 from lookalike.store.entry import Entry
+from lookalike.store.numbering import split_id
 from lookalike.store.within import Within
 
 NO_FOLDER = 0
@@ -96,6 +97,17 @@ class Catalogue:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
+
+    def each[T](
+        self, question: Callable[[Self], T], numbers: Iterable[int] | None = None
+    ) -> dict[int, T]:
+        """The answers of all shards or of some, by their numbers. A lone index is shard 0."""
+        return {0: question(self)}
+
+    def of_owner[T](self, joint_id: int, question: Callable[[Any, int], T]) -> T:
+        """Ask the shard that an id is from, under its own id."""
+        shard, own = split_id(joint_id)
+        return self.each(partial(_about, question, own), [shard])[shard]
 
     def setting(self, name: str, default: Any) -> Any:
         """A remembered value."""
@@ -185,13 +197,8 @@ class Catalogue:
 
     def named_pictures(self, names: Sequence[bytes]) -> dict[bytes, int]:
         """The pictures of those entries without a file that have one of these names."""
-        found: dict[bytes, int] = {}
-        for start in range(0, len(names), _MOST_VARIABLES):
-            chunk = names[start : start + _MOST_VARIABLES]
-            slots = ", ".join("?" * len(chunk))
-            query = f"SELECT name, picture FROM entries WHERE folder = ? AND name IN ({slots})"
-            found.update(self.connection.execute(query, (NO_FOLDER, *chunk)))
-        return found
+        query = f"SELECT name, picture FROM entries WHERE folder = {NO_FOLDER} AND name IN ({{}})"
+        return self._looked_up(query, names)
 
     def entry_id_at(self, path: bytes) -> int | None:
         """The entry at an absolute path."""
@@ -238,6 +245,10 @@ class Catalogue:
             "SELECT id FROM pictures WHERE hash = ?", (content_hash,)
         ).fetchone()
         return row[0] if row else None
+
+    def picture_ids(self, hashes: Sequence[bytes]) -> dict[bytes, int]:
+        """The pictures with any of these contents."""
+        return self._looked_up("SELECT hash, id FROM pictures WHERE hash IN ({})", hashes)
 
     def descriptions(self, picture: int) -> dict[Versioned, bytes]:
         """A picture's stored values."""
@@ -307,6 +318,13 @@ class Catalogue:
         )
         return ((_path(root, folder, name), problem) for root, folder, name, problem in rows)
 
+    def _looked_up(self, query: str, keys: Sequence[bytes]) -> dict[bytes, int]:
+        found: dict[bytes, int] = {}
+        for start in range(0, len(keys), _MOST_VARIABLES):
+            chunk = keys[start : start + _MOST_VARIABLES]
+            found.update(self.connection.execute(query.format(", ".join("?" * len(chunk))), chunk))
+        return found
+
     def _entries_among(self, column: str, ids: Sequence[int]) -> list[Entry]:
         query = f"{_ENTRY_QUERY} WHERE {column} IN (SELECT value FROM json_each(?))"
         return list(self._entries(query, json.dumps(ids)))
@@ -317,6 +335,10 @@ class Catalogue:
             ids = [row[0] for row in rows if row[-1]]
             found = metadata.read(self.connection, ids) if ids else {}
             yield from [_entry(row, found[row[0]] if row[-1] else {}) for row in rows]
+
+
+def _about[T](question: Callable[[Any, int], T], number: int, catalogue: Catalogue) -> T:
+    return question(catalogue, number)
 
 
 def _path(root: bytes | None, folder: bytes, name: bytes) -> str:

@@ -3,12 +3,13 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lookalike.sources.files import Stamp
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.editor import Editor
 from lookalike.store.entry import Entry
+from lookalike.store.numbering import joint_id
 
 _COUNT_ENTRIES = """SELECT count(*) FROM entries e JOIN pictures p ON p.id = e.picture
                     WHERE p.hash = {}"""
@@ -40,22 +41,25 @@ Verdict = dict[bytes, Side]
 
 
 class Verdicts:
-    """Every "not duplicates" that was said, and the files that were unticked."""
+    """Every "not duplicates" that was said, and the files that were unticked, in any shard."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._sides: dict[bytes, dict[int, int]] = defaultdict(dict)
         self._wanted: dict[bytes, int] = {}
-        rows = catalogue.connection.execute(_STAYING).fetchall()
-        self.unticked = {entry for entry, verdict, _ in rows if not verdict}
-        self.set_apart = {entry for entry, verdict, _ in rows if verdict}
+        self.unticked: set[int] = set()
+        self.set_apart: set[int] = set()
         """The entries that are no copies of the other files with their bytes."""
-        named = Counter((verdict, content) for _, verdict, content in rows)
         self.kept_apart: set[bytes] = set()
         """The contents of which the user has ever wanted several files."""
-        query = f"""SELECT hash, verdict, side, files, known >= ({_COUNT_ENTRIES.format("n.hash")})
-                    FROM not_duplicates n"""
-        for content, verdict, side, files, is_current in catalogue.connection.execute(query):
-            self._sides[content][verdict] = side
+        for shard, rows in catalogue.each(_decided).items():
+            self._take(shard, *rows)
+
+    def _take(self, shard: int, staying: list[Any], sides: list[Any]) -> None:
+        for entry, verdict, _ in staying:
+            (self.set_apart if verdict else self.unticked).add(joint_id(shard, entry))
+        named = Counter((verdict, content) for _, verdict, content in staying)
+        for content, verdict, side, files, is_current in sides:
+            self._sides[content][joint_id(shard, verdict)] = side
             files -= named[verdict, content]
             if files > 1:
                 self.kept_apart.add(content)
@@ -69,6 +73,13 @@ class Verdicts:
     def wanted_copies(self, content: bytes) -> int:
         """How many files with these very bytes are not duplicates of each other."""
         return self._wanted.get(content, 1)
+
+
+def _decided(catalogue: Catalogue) -> tuple[list[Any], list[Any]]:
+    query = f"""SELECT hash, verdict, side, files, known >= ({_COUNT_ENTRIES.format("n.hash")})
+                FROM not_duplicates n"""
+    read = catalogue.connection.execute
+    return read(_STAYING).fetchall(), read(query).fetchall()
 
 
 def all_verdicts(catalogue: Catalogue) -> list[Verdict]:
@@ -182,6 +193,12 @@ def standing_marks(catalogue: Catalogue, among: Sequence[Entry] | None = None) -
     return {entry: Mark(*mark) for entry, *mark in rows}
 
 
+def marked_ids(catalogue: Catalogue) -> list[int]:
+    """The entries whose marks stand, in any shard."""
+    marks = catalogue.each(standing_marks)
+    return [joint_id(shard, entry) for shard, own in marks.items() for entry in own]
+
+
 def entries_in_decisions(catalogue: Catalogue) -> set[int]:
     """The entries of which the user has said something that has to follow a move."""
     query = """SELECT entry FROM extra_marks UNION SELECT kept_entry FROM extra_marks
@@ -215,6 +232,10 @@ def untick(editor: Editor, entry: Entry) -> None:
 
 def indexed_stamp(catalogue: Catalogue, entry: Entry) -> Stamp:
     """The stamp that an entry's file had when it was read."""
+    return catalogue.of_owner(entry.id, _stamp)
+
+
+def _stamp(catalogue: Catalogue, entry: int) -> Stamp:
     query = "SELECT size, modified, changed FROM entries WHERE id = ?"
-    stamp: Stamp = catalogue.connection.execute(query, (entry.id,)).fetchone()
+    stamp: Stamp = catalogue.connection.execute(query, (entry,)).fetchone()
     return stamp

@@ -1,7 +1,7 @@
 """One state of the index, for as long as a search takes."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
@@ -88,8 +88,7 @@ class Snapshot(Catalogue):
     def metadata_keys(self) -> list[str]:
         """Those that any entry has."""
         pieces = (piece for segment in self.segments for piece in segment.pieces)
-        keys = sorted(key for piece in pieces for key in keys_of(self.connection, piece))
-        return sorted({key.lower(): key for key in keys}.values())
+        return distinct_keys(key for piece in pieces for key in keys_of(self.connection, piece))
 
     def folders_within(self, within: Within) -> tuple[int, ...]:
         """See `Catalogue`. Every segment asks."""
@@ -117,6 +116,11 @@ class Snapshot(Catalogue):
             dtype,
             subject=column,
         )
+
+
+def distinct_keys(keys: Iterable[str]) -> list[str]:
+    """Metadata keys in order, each in one of its spellings."""
+    return sorted({key.lower(): key for key in sorted(keys)}.values())
 
 
 @kernel

@@ -23,6 +23,7 @@ from lookalike.web.access import Access
 from lookalike.web.guard import Guard
 from lookalike.web.library import Library
 from lookalike.web.models import Problem
+from lookalike.web.refusals import in_plain_words
 from lookalike.web.routes import (
     analysis,
     cleaning,
@@ -117,9 +118,5 @@ async def _refuse(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        name = ".".join(map(str, first["loc"][1:])) or first["loc"][0]
-        status, detail = 422, f"{name}: {first['msg']}"
-        if isinstance(first.get("input"), str | int | float):
-            detail += f", not {first['input']!r:.60}"
+        status, detail = 422, in_plain_words(error.errors()[0])
     return JSONResponse({"detail": as_text(detail)}, status, headers)

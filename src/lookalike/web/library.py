@@ -21,6 +21,7 @@ from lookalike.store.database import THUMBNAILS
 from lookalike.store.entry import Entry
 from lookalike.web.indexer import Indexer
 from lookalike.web.models import Conditions, Results, Search, version_of
+from lookalike.web.places import folder_meant
 from lookalike.web.thumbnails import ThumbnailCache
 from lookalike.web.uploads import Upload, Uploads
 
@@ -115,7 +116,9 @@ class Library:
     def filter(self, conditions: Conditions) -> Filter:
         """A request's conditions, within what is served."""
         given = conditions.model_dump(include=Conditions.model_fields.keys() - {"folder", "where"})
-        folder = conditions.folder or self.folder
+        folder = self.folder
+        if conditions.folder:
+            folder = folder_meant(self.index, self.roots(), conditions.folder)
         if folder and self.folder:
             folder = self.folder_within(folder)
         return Filter(folder=folder, metadata=conditions.wanted(), **given)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from lookalike.common.arrays import Rows
 from lookalike.descriptors import Descriptor
 from lookalike.nearest.top import Ranking
-from lookalike.search.collection import Collection
+from lookalike.search.collection import Sieve
 from lookalike.search.hits import ThresholdCounts
 from lookalike.search.methods.reranking import reranked, scan_count
 from lookalike.search.queries.example import NO_FEEDBACK, Example, Feedback
 from lookalike.search.scan import nearest
+from lookalike.search.searchable import Searchable
 from lookalike.search.terms import Probe, Term
 from lookalike.store.snapshot import Snapshot
 
@@ -53,7 +53,7 @@ class Method:
         )
         return replace(self, terms=tuple(terms))
 
-    def for_all_of(self, collection: Collection) -> Self:
+    def for_all_of(self, collection: Searchable) -> Self:
         """The method without the terms that some pictures lack, if it can do without them."""
         return self
 
@@ -88,7 +88,7 @@ class Method:
 
     def rank(
         self,
-        collection: Collection,
+        collection: Searchable,
         example: Example,
         count: int | None,
         feedback: Feedback = NO_FEEDBACK,
@@ -98,11 +98,11 @@ class Method:
 
     def ranking(
         self,
-        collection: Collection,
+        collection: Searchable,
         example: Example,
         count: int | None,
         feedback: Feedback,
-        among: Sequence[Rows] | None = None,
+        among: Sieve | None = None,
     ) -> Ranking:
         """The scan, and then the re-ranking if that is on."""
         probes = self.aim(example, feedback)

@@ -12,9 +12,9 @@ from lookalike.common.arrays import Vectors, frozen
 from lookalike.descriptors import Descriptor
 from lookalike.descriptors.meaning import Meaning, MeaningMetric
 from lookalike.nearest.top import Ranking
-from lookalike.search.collection import Collection
 from lookalike.search.methods.base import Method, Outcome
 from lookalike.search.queries.example import NO_FEEDBACK, Example, Feedback
+from lookalike.search.searchable import Searchable
 from lookalike.search.terms import Probe, Term
 from lookalike.store.snapshot import Snapshot
 
@@ -44,8 +44,11 @@ class Combined(Method):
         term = Term(meaning, MeaningMetric(), _MEANING_OVER_LOOK * (self.meaning or 1))
         return replace(self, terms=(look, term))
 
-    def for_all_of(self, collection: Collection) -> Self:
-        if len(self.terms) == 1 or self._filled(collection).size == collection.size:
+    def for_all_of(self, collection: Searchable) -> Self:
+        if len(self.terms) == 1:
+            return self
+        filled = self._filled(collection)
+        if not filled.left_out or filled.size == collection.size:
             return self
         return replace(self, terms=self.terms[:1])
 
@@ -67,7 +70,7 @@ class Combined(Method):
 
     def rank(
         self,
-        collection: Collection,
+        collection: Searchable,
         example: Example,
         count: int | None,
         feedback: Feedback = NO_FEEDBACK,
@@ -81,7 +84,7 @@ class Combined(Method):
             ranking = _dealt(others, has_meaning, ranking)
         return Outcome(ranking)
 
-    def _filled(self, collection: Collection) -> Collection:
+    def _filled(self, collection: Searchable) -> Searchable:
         return collection.having([term.descriptor for term in self.terms])
 
 

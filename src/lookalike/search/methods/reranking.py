@@ -9,8 +9,8 @@ from lookalike.common.arrays import Distances, Vectors, frozen
 from lookalike.nearest.diffusion import Graph
 from lookalike.nearest.parts import Positions
 from lookalike.nearest.top import Ranking, joined
-from lookalike.search.collection import Collection
-from lookalike.search.terms import Probe, Term
+from lookalike.search.searchable import Searchable
+from lookalike.search.terms import Probe
 
 SHORTLIST = 1000
 
@@ -29,7 +29,7 @@ def scan_count(count: int | None) -> int | None:
 
 
 def reranked(
-    collection: Collection,
+    collection: Searchable,
     scanned: Ranking,
     count: int | None,
     *,
@@ -54,20 +54,14 @@ def reranked(
 
 
 def _scores(
-    collection: Collection,
+    collection: Searchable,
     positions: Positions,
     liked: Examples,
     disliked: Examples,
     typical: float,
 ) -> Distances:
     """Each picture's distance over its tie to the liked pictures."""
-
-    def vectors_of(term: Term) -> Vectors:
-        return frozen(
-            collection.gather(positions, lambda part, rows: collection.vectors(part, term)[rows])
-        )
-
-    columns = [vectors_of(probe.term) for probe in liked[0]]
+    columns = [frozen(collection.vectors_at(positions, probe.term)) for probe in liked[0]]
     examples, rows = [*liked, *disliked], frozen(np.arange(len(positions)))
     gaps = np.array(
         [

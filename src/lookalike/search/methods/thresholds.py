@@ -1,6 +1,6 @@
 """Vikhar and Karde's thresholds: accept the pictures whose summary is near the query's."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from lookalike.search.collection import Collection
 from lookalike.search.hits import ThresholdCounts
 from lookalike.search.methods.base import Method, Outcome
 from lookalike.search.queries.example import NO_FEEDBACK, Example, Feedback
+from lookalike.search.searchable import Searchable
 
 
 class Summary(NamedTuple):
@@ -54,9 +55,11 @@ class Summary(NamedTuple):
         return band
 
 
-MATCH_RATIO = Summary(
-    "match ratio", ColorLayout(), lambda records: records["match_ratio"].astype(float)
-)
+def _match_ratios(records: Records) -> Distances:
+    return records["match_ratio"].astype(float)
+
+
+MATCH_RATIO = Summary("match ratio", ColorLayout(), _match_ratios)
 MATCH_WEIGHT = Summary("match weight", EdgeHistogram(), match_weights)
 
 
@@ -68,42 +71,41 @@ class Threshold(Method):
 
     def rank(
         self,
-        collection: Collection,
+        collection: Searchable,
         example: Example,
         count: int | None,
         feedback: Feedback = NO_FEEDBACK,
     ) -> Outcome:
-        tests = {
-            summary: (summary.of(example), tolerance) for summary, tolerance in self.tolerances
-        }
-        among = [_accepted_rows(collection, part, tests) for part in collection.parts]
-        accepted = sum(
-            int(part.copies[rows].sum()) for part, rows in zip(collection.parts, among, strict=True)
+        centres = {summary: summary.of(example) for summary, _ in self.tolerances}
+        bands = _Bands(
+            tuple((each, centres[each] - by, centres[each] + by) for each, by in self.tolerances)
         )
-        thresholds = {summary: centre for summary, (centre, _) in tests.items()}
-        counts = ThresholdCounts(
-            accepted,
-            collection.size - accepted - _untestable_entries(collection, tests),
-            thresholds.get(MATCH_RATIO),
-            thresholds.get(MATCH_WEIGHT),
+        ranking = self.ranking(collection, example, count, feedback, bands)
+        accepted, rejected = map(sum, zip(*collection.each(bands.tally), strict=True))
+        thresholds = centres.get(MATCH_RATIO), centres.get(MATCH_WEIGHT)
+        return Outcome(ranking, ThresholdCounts(accepted, rejected, *thresholds))
+
+
+class _Bands(NamedTuple):
+    """For each summary, the least and the greatest value that passes."""
+
+    tests: tuple[tuple[Summary, float, float], ...]
+
+    def rows(self, collection: Collection, part: Part) -> Rows:
+        passed = np.zeros(len(part.copies), np.uint8)
+        for summary, low, high in self.tests:
+            passed[summary.band(collection, part, low, high)] += 1
+        return frozen(np.flatnonzero((passed == len(self.tests)) & (part.copies > 0)))
+
+    def tally(self, collection: Collection) -> tuple[int, int]:
+        """How many entries are accepted, and how many rejected.
+
+        One without a summary is neither, as an imported Color Layout lacks its match ratio.
+        """
+        accepted = sum(int(part.copies[part.rows].sum()) for part in collection.sifted(self))
+        untestable = sum(
+            int(part.copies[summary.band(collection, part, np.nan, np.nan)].sum())
+            for summary, _, _ in self.tests
+            for part in collection.parts
         )
-        return Outcome(self.ranking(collection, example, count, feedback, among), counts)
-
-
-def _accepted_rows(
-    collection: Collection, part: Part, tests: dict[Summary, tuple[float, float]]
-) -> Rows:
-    """The rows that pass every test, each given as a threshold and its tolerance."""
-    passed = np.zeros(len(part.copies), np.uint8)
-    for summary, (centre, tolerance) in tests.items():
-        passed[summary.band(collection, part, centre - tolerance, centre + tolerance)] += 1
-    return frozen(np.flatnonzero((passed == len(tests)) & (part.copies > 0)))
-
-
-def _untestable_entries(collection: Collection, summaries: Iterable[Summary]) -> int:
-    """How many entries lack a summary, as an imported Color Layout lacks its match ratio."""
-    return sum(
-        int(part.copies[summary.band(collection, part, np.nan, np.nan)].sum())
-        for summary in summaries
-        for part in collection.parts
-    )
+        return accepted, collection.size - accepted - untestable
