@@ -44,6 +44,7 @@ _HOMES = {
     "lookalike.search.explaining": ["Explanation"],
     "lookalike.search.filters": ["Filter"],
     "lookalike.search.hits": ["Hit", "Hits"],
+    "lookalike.shards": ["Shards"],
     "lookalike.store.entry": ["Entry"],
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
@@ -94,6 +95,7 @@ if TYPE_CHECKING:
     from lookalike.search.filters import Filter as Filter
     from lookalike.search.hits import Hit as Hit
     from lookalike.search.hits import Hits as Hits
+    from lookalike.shards import Shards as Shards
     from lookalike.store.entry import Entry as Entry
 else:
     __all__ = sorted(_HOME_OF)

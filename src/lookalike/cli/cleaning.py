@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import lookalike
 from lookalike.cli.duplicates import Against, Folders, Keep, Prefer, bring_up_to_date, say_held_back
-from lookalike.cli.options import AsJson, IndexFolder
+from lookalike.cli.options import AsJson, Indexes, open_index
 from lookalike.cli.output import counted, say, show, show_json
 from lookalike.cli.progress import progress_shown
 from lookalike.common.text import byte_size
@@ -27,14 +26,14 @@ def clean(
     against: Against = None,
     keep: Keep = None,
     prefer: Prefer = None,
-    index: IndexFolder = None,
+    index: Indexes = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the ticked copies, ask, and move them to the trash. `restore` puts them back."""
     from lookalike.cleaning.outcomes import Cleaned
 
     cleaned, tell = Cleaned(), say if as_json else show
-    with lookalike.Index(index) as opened:
+    with open_index(index) as opened:
         with progress_shown() as progress:
             bring_up_to_date(opened, folders, against, keep, progress)
             plan = opened.plan_clean_up(
@@ -59,9 +58,9 @@ def clean(
         raise LookalikeError("no file could be moved")
 
 
-def restore(index: IndexFolder = None, as_json: AsJson = False) -> None:
+def restore(index: Indexes = None, as_json: AsJson = False) -> None:
     """Put the files of the last clean-up back. Run it again for the one before."""
-    with lookalike.Index(index) as opened, progress_shown() as progress:
+    with open_index(index) as opened, progress_shown() as progress:
         result = opened.restore(progress=progress)
     _say_skipped(result.skipped)
     for path, old in result.renamed.items():

@@ -7,7 +7,7 @@ import typer
 
 import lookalike
 from lookalike.cli.indexing import refresh
-from lookalike.cli.options import AsJson, IndexFolder, Where, metadata_of
+from lookalike.cli.options import AsJson, Cluster, Indexes, Where, metadata_of, open_index
 from lookalike.cli.output import counted, say, show_json, show_table
 from lookalike.cli.progress import progress_shown
 from lookalike.errors import LookalikeError
@@ -25,7 +25,8 @@ def copies(
         ),
     ] = None,
     where: Where = None,
-    index: IndexFolder = None,
+    index: Indexes = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the pictures that one is a copy of, holds or is a part of."""
@@ -33,7 +34,7 @@ def copies(
 
     conditions = lookalike.Filter(folder=folder, metadata=metadata_of(where))
     query = sys.stdin.buffer.read() if image == "-" else image
-    with lookalike.Index(index) as opened, progress_shown() as progress:
+    with open_index(index, cluster) as opened, progress_shown() as progress:
         if folder is not None:
             if image not in opened:
                 read_picture(query, 1)  # A mistake should show before a long run of indexing.

@@ -8,7 +8,7 @@ import typer
 
 import lookalike
 from lookalike.cli.indexing import refresh
-from lookalike.cli.options import AsJson, IndexFolder, Where, metadata_of
+from lookalike.cli.options import AsJson, Cluster, Indexes, Where, metadata_of, open_index
 from lookalike.cli.output import counted, say, show, show_csv, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import ProgressCallback
@@ -69,7 +69,8 @@ def duplicates(
             help="Print the files that `clean` would move. Into a pipe, each is ended by a NUL.",
         ),
     ] = False,
-    index: IndexFolder = None,
+    index: Indexes = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Find copies, also mirrored, turned, cropped and edited ones. No file is touched."""
@@ -87,7 +88,7 @@ def duplicates(
     if report is not None:
         REPORT.check(report)
     choices: dict[str, Any] = {"against": against, "keep": keep, "prefer": prefer}
-    with lookalike.Index(index) as opened, progress_shown() as progress:
+    with open_index(index, cluster) as opened, progress_shown() as progress:
         bring_up_to_date(opened, folders, against, keep, progress)
         if extras:
             paths = opened.extra_copies(folders, **choices, progress=progress)
@@ -113,11 +114,11 @@ def verdicts(
     undo: Annotated[
         list[int] | None, typer.Option(metavar="N", help="Take this verdict back. Repeatable.")
     ] = None,
-    index: IndexFolder = None,
+    index: Indexes = None,
     as_json: AsJson = False,
 ) -> None:
     """List the pictures that were called "not duplicates", or undo that."""
-    with lookalike.Index(index) as opened:
+    with open_index(index) as opened:
         for number in undo or ():
             opened.undo_verdict(number)
             say(f"Verdict {number} is undone.")

@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-import lookalike
 from lookalike.cli.indexing import summary
-from lookalike.cli.options import AsJson, IndexedFolder, IndexFolder
+from lookalike.cli.options import AsJson, IndexedFolder, Indexes, open_index
 from lookalike.cli.output import counted, say, show, show_json
 from lookalike.cli.progress import progress_shown
 from lookalike.errors import UsageError
@@ -31,7 +30,7 @@ def export(
         typer.Option(metavar="A,B", help="By default, all that the format can hold."),
     ] = None,
     folder: IndexedFolder = None,
-    index: IndexFolder = None,
+    index: Indexes = None,
     as_json: AsJson = False,
 ) -> None:
     """Write the index's descriptors as MPEG-7 XML, JSON Lines or NumPy arrays."""
@@ -40,7 +39,7 @@ def export(
     is_piped = file == "-"
     if is_piped and as_json:
         raise UsageError("--json and the export cannot share standard output: name a file")
-    with lookalike.Index(index) as opened, progress_shown() as progress:
+    with open_index(index) as opened, progress_shown() as progress:
         exported = export_descriptions(
             opened,
             sys.stdout.buffer if is_piped else file,
@@ -79,13 +78,13 @@ def import_(
         str,
         typer.Option(metavar="T", help="What other software's texture describes: corner or whole."),
     ] = "corner",
-    index: IndexFolder = None,
+    index: Indexes = None,
     as_json: AsJson = False,
 ) -> None:
     """Make descriptions searchable without their pictures."""
     from lookalike.exchange import import_descriptions
 
-    with lookalike.Index(index) as opened, progress_shown() as progress:
+    with open_index(index) as opened, progress_shown() as progress:
         report = import_descriptions(
             opened, *files, dominant=dominant, texture=texture, progress=progress
         )

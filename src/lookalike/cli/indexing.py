@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import lookalike
-from lookalike.cli.options import AsJson, IndexFolder, Meaning, ModelName, Workers
+from lookalike.cli.options import AsJson, Cluster, Indexes, Meaning, ModelName, Workers, open_index
 from lookalike.cli.output import counted, say, show, show_json
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import ProgressCallback
@@ -41,18 +41,15 @@ def index(
         ),
     ] = None,
     workers: Workers = None,
-    cluster: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="Let the workers of this Dask scheduler do the work."),
-    ] = None,
+    cluster: Cluster = None,
     watch: Annotated[
         bool, typer.Option("--watch", help="Then go on, and follow each change until Ctrl+C.")
     ] = False,
-    index: IndexFolder = None,
+    index: Indexes = None,
     as_json: AsJson = False,
 ) -> None:
     """Add folders to the index, or bring it up to date with them."""
-    with lookalike.Index(index) as opened:
+    with open_index(index) as opened:
         with progress_shown() as progress:
             report = opened.add(
                 *folders or (),
@@ -85,9 +82,9 @@ def _show_report(report: Report, as_json: bool) -> None:
     sys.stdout.flush()
 
 
-def info(index: IndexFolder = None, as_json: AsJson = False) -> None:
+def info(index: Indexes = None, cluster: Cluster = None, as_json: AsJson = False) -> None:
     """Show what the index holds, and which files were skipped."""
-    with lookalike.Index(index) as opened:
+    with open_index(index, cluster) as opened:
         facts = opened.info()
     if as_json:
         show_json(facts.to_dict())
@@ -106,6 +103,8 @@ def info(index: IndexFolder = None, as_json: AsJson = False) -> None:
         if count:
             show(f"Not filled:   {name}, for {counted(count, 'picture')}")
     show(f"Working size: {facts.working_size} pixels")
+    for shard in facts.shards:
+        show(f"Shard:        {shard.path} ({counted(shard.pictures, 'picture')})")
     for folder in facts.folders:
         notes = [
             counted(folder.pictures, "picture"),
@@ -122,11 +121,11 @@ def info(index: IndexFolder = None, as_json: AsJson = False) -> None:
 
 def forget(
     names: Annotated[list[str], typer.Argument(metavar="PATH...", show_default=False)],
-    index: IndexFolder = None,
+    index: Indexes = None,
     as_json: AsJson = False,
 ) -> None:
     """Take folders, files or named pictures out of the index. No file is touched."""
-    with lookalike.Index(index) as opened:
+    with open_index(index) as opened:
         removed = opened.remove(*names)
     if as_json:
         show_json({"removed": removed})
@@ -134,19 +133,19 @@ def forget(
         show(f"Forgot {counted(removed, 'picture')}.")
 
 
-def relocate(old: str, new: str, index: IndexFolder = None) -> None:
+def relocate(old: str, new: str, index: Indexes = None) -> None:
     """Point an indexed folder at its new place."""
-    with lookalike.Index(index) as opened:
+    with open_index(index) as opened:
         opened.relocate(old, new)
     show(f"The index now looks for {old} at {new}.")
 
 
 def backup(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A new folder.", show_default=False)],
-    index: IndexFolder = None,
+    index: Indexes = None,
 ) -> None:
     """Copy the index, even while it is being served and written to."""
-    with lookalike.Index(index) as opened:
+    with open_index(index) as opened:
         opened.backup(folder)
     show(f"{folder} is now an index like this one. --index opens it.")
 

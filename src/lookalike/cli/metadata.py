@@ -6,7 +6,16 @@ import typer
 
 import lookalike
 from lookalike.cli.indexing import descriptors_wanted
-from lookalike.cli.options import AsJson, IndexedFolder, IndexFolder, Meaning, Where, metadata_of
+from lookalike.cli.options import (
+    AsJson,
+    Cluster,
+    IndexedFolder,
+    Indexes,
+    Meaning,
+    Where,
+    metadata_of,
+    open_index,
+)
 from lookalike.cli.output import counted, say, show, show_json, show_table
 from lookalike.cli.progress import progress_shown
 from lookalike.errors import LookalikeError
@@ -29,11 +38,11 @@ def metadata(
         ),
     ] = None,
     meaning: Meaning = False,
-    index: IndexFolder = None,
+    index: Indexes = None,
     as_json: AsJson = False,
 ) -> None:
     """Load pictures' metadata from a table, and report the rows that match none."""
-    with lookalike.Index(index) as opened, progress_shown() as progress:
+    with open_index(index) as opened, progress_shown() as progress:
         loaded = lookalike.load_metadata(
             opened,
             file,
@@ -61,12 +70,13 @@ def facets(
     ] = None,
     where: Where = None,
     folder: IndexedFolder = None,
-    index: IndexFolder = None,
+    index: Indexes = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Count the pictures by the values of a metadata key."""
     conditions = lookalike.Filter(folder=folder, metadata=metadata_of(where))
-    with lookalike.Index(index) as opened:
+    with open_index(index, cluster) as opened:
         found = opened.metadata_keys() if key is None else opened.facets(key, conditions)
     if as_json:
         show_json(found)
@@ -86,11 +96,12 @@ def colors(
     with_backdrop: Annotated[
         bool, typer.Option("--with-backdrop", help="Count a plain backdrop too.")
     ] = False,
-    index: IndexFolder = None,
+    index: Indexes = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a picture's colours, with their everyday names and shares."""
-    with lookalike.Index(index) as opened, progress_shown():
+    with open_index(index, cluster) as opened, progress_shown():
         found = opened.colors(image, with_backdrop=with_backdrop)
     if as_json:
         show_json([swatch._asdict() for swatch in found])

@@ -7,7 +7,7 @@ import typer
 
 import lookalike
 from lookalike.cli.indexing import refresh
-from lookalike.cli.options import IndexFolder, Where, Workers, metadata_of
+from lookalike.cli.options import Cluster, Indexes, Where, Workers, metadata_of, open_index
 from lookalike.cli.output import counted, say, show_csv
 from lookalike.cli.progress import progress_shown
 from lookalike.common.options import unknown
@@ -33,14 +33,15 @@ def neighbors(
     where: Where = None,
     format: Annotated[str, typer.Option(metavar="F", help="csv or jsonl.")] = "csv",
     workers: Workers = None,
-    index: IndexFolder = None,
+    index: Indexes = None,
+    cluster: Cluster = None,
 ) -> None:
     """Write every picture's nearest others to standard output, as CSV or JSON Lines."""
     if format.lower() not in _FORMATS:
         raise unknown("format", format, _FORMATS)
     conditions = lookalike.Filter(folder=folder, metadata=metadata_of(where))
     done = left_out = 0
-    with lookalike.Index(index) as opened, progress_shown() as progress:
+    with open_index(index, cluster) as opened, progress_shown() as progress:
         found = opened.neighbors(k, method, where=conditions, workers=workers)
         if folder is not None:
             refresh(opened, folder, progress, fill=True)

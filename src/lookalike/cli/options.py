@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+import lookalike
+
 IndexFolder = Annotated[
     str | None,
     typer.Option(
@@ -11,6 +13,19 @@ IndexFolder = Annotated[
         metavar="DIR",
         help="The index's folder. By default $LOOKALIKE_INDEX, or else one in your data folder.",
     ),
+]
+Indexes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--index",
+        metavar="DIR",
+        help="The index's folder. By default $LOOKALIKE_INDEX, or else one in your data folder."
+        " Several are searched as one.",
+    ),
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Let the workers of this Dask scheduler do the work."),
 ]
 IndexedFolder = Annotated[
     str | None, typer.Option("--in", metavar="FOLDER", help="Only this indexed folder.")
@@ -41,6 +56,27 @@ Where = Annotated[
         help="Only pictures with this metadata: brand=acme, price=10..20, color=navy. Repeatable.",
     ),
 ]
+
+
+NAMED_FIRST: list[str] = []
+"""The indexes that were named before the command."""
+
+
+def open_index(index: list[str] | None, cluster: str | None = None) -> lookalike.Index:
+    """What `--index` names: one index, several, or a folder of shards."""
+    from lookalike.store.division import divided
+
+    folders = index_folders(index)
+    if len(folders) == 1 and cluster is None and not divided(folders[0]):
+        return lookalike.Index(folders[0])
+    return lookalike.Shards(folders, cluster)
+
+
+def index_folders(index: list[str] | None) -> list[str]:
+    """The distinct folders that `--index` names, or the default one."""
+    from lookalike.index.opened import folder_of
+
+    return list(dict.fromkeys(map(folder_of, index or NAMED_FIRST))) or [folder_of(None)]
 
 
 def metadata_of(where: list[str] | None) -> dict[str, object] | None:

@@ -11,7 +11,7 @@ import typer
 
 import lookalike
 from lookalike.cli.indexing import refresh
-from lookalike.cli.options import AsJson, IndexFolder, Meaning, Where, metadata_of
+from lookalike.cli.options import AsJson, Cluster, Indexes, Meaning, Where, metadata_of, open_index
 from lookalike.cli.output import counted, say, show, show_json, show_paths, show_table
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import Progress, ProgressCallback
@@ -102,7 +102,8 @@ def search(
     null: Annotated[
         bool, typer.Option("--null", "-0", help="Print paths, each ended by a NUL.")
     ] = False,
-    index: IndexFolder = None,
+    index: Indexes = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Find pictures by a picture, by words, by colours, by these together, or by a sketch."""
@@ -144,7 +145,7 @@ def search(
             where=conditions,
         )
 
-    with lookalike.Index(index) as opened, progress_shown() as progress:
+    with open_index(index, cluster) as opened, progress_shown() as progress:
         if folder is not None:
             trying, fill = (
                 _after_trying(lambda: ask(opened), progress),
@@ -236,9 +237,9 @@ def _say_notes(hits: Hits, text: str | None) -> None:
         say(f"Of {len(hits):,} hits, {weak:,} are weak. --strong leaves them out.")
 
 
-def methods(index: IndexFolder = None, as_json: AsJson = False) -> None:
+def methods(index: Indexes = None, cluster: Cluster = None, as_json: AsJson = False) -> None:
     """List the methods of search by example, those of other packages too."""
-    with lookalike.Index(index) as opened:
+    with open_index(index, cluster) as opened:
         known, stored = opened.methods(), opened.info().descriptors
     if as_json:
         show_json([asdict(method) for method in known])

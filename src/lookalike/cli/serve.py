@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import lookalike
-from lookalike.cli.options import IndexFolder
+from lookalike.cli.options import Cluster, Indexes, open_index
 from lookalike.cli.output import say, show
 
 Port = Annotated[
@@ -43,10 +43,11 @@ def serve(
     no_watch: Annotated[
         bool, typer.Option("--no-watch", help="Do not follow changes in the folders.")
     ] = False,
-    index: IndexFolder = None,
+    index: Indexes = None,
+    cluster: Cluster = None,
 ) -> None:
     """Browse and search in a web page."""
-    with lookalike.Index(index) as opened:
+    with open_index(index, cluster) as opened:
         show_page(
             opened,
             folder,

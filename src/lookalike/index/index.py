@@ -286,13 +286,13 @@ class Index(Cataloguing, Reviewing):
                         raise
             return None
 
-        def entries() -> Iterator[Entry]:
-            after = 0
-            while page := self.browse(4096, after=after, where=where):
-                yield from page
-                after = page[-1].id
+        return map_batches(search, self._browsed(where), worker_count(workers))
 
-        return map_batches(search, entries(), worker_count(workers))
+    def _browsed(self, where: Filter | None) -> Iterator[Entry]:
+        after = 0
+        while page := self.browse(4096, after=after, where=where):
+            yield from page
+            after = page[-1].id
 
     def search_text(self, text: str, k: int | None = 20, *, where: Filter | None = None) -> Hits:
         """The pictures that show what some words say, in any language.

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from lookalike.indexing.report import Skipped
 from lookalike.sources.excludes import FORGOTTEN
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
 from lookalike.store.migrations import FORMAT_VERSION
+from lookalike.store.union import LocalUnion, Union
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,14 @@ class FolderInfo:
     excludes: list[str]
     forgotten: list[str]
     """The subfolders that were taken out. Adding one by name brings it back."""
+
+
+@dataclass(frozen=True, slots=True)
+class ShardInfo:
+    """One of several indexes that answer as one."""
+
+    path: str
+    pictures: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +55,8 @@ class Info:
     skipped: list[Skipped]
     other_files: dict[str, int]
     """The files that are not pictures, by extension."""
+    shards: list[ShardInfo] = field(default_factory=list)
+    """Empty for a lone index."""
 
     def to_dict(self) -> dict[str, Any]:
         """The summary, ready for JSON."""
@@ -85,6 +96,36 @@ def summarise(catalogue: Catalogue, folder: Path) -> Info:
         skipped=sorted(skipped, key=lambda file: file.path),
         other_files=dict(other_files.most_common()),
     )
+
+
+def summarise_shards(union: Union, folder: Path) -> Info:
+    """The sum of the shards' summaries."""
+    by_number = {at: own for group in union.groups(_summaries).values() for at, own in group}
+    shards = [by_number[number] for number in sorted(by_number)]
+    folders: dict[str, FolderInfo] = {}
+    unfilled, other_files = Counter[str](), Counter[str]()
+    for shard in shards:
+        unfilled.update(shard.unfilled)
+        other_files.update(shard.other_files)
+        for own in shard.folders:
+            before = folders[own.path].pictures if own.path in folders else 0
+            folders[own.path] = replace(own, pictures=before + own.pictures)
+    return replace(
+        max(shards, key=lambda shard: shard.pictures),
+        path=str(folder),
+        pictures=sum(shard.pictures for shard in shards),
+        without_file=sum(shard.without_file for shard in shards),
+        folders=[folders[path] for path in sorted(folders)],
+        unfilled=dict(unfilled),
+        disk_bytes=sum(shard.disk_bytes for shard in shards),
+        skipped=sorted({file for each in shards for file in each.skipped}, key=lambda f: f.path),
+        other_files=dict(other_files.most_common()),
+        shards=[ShardInfo(shard.path, shard.pictures) for shard in shards],
+    )
+
+
+def _summaries(group: LocalUnion) -> list[tuple[int, Info]]:
+    return [(at, summarise(own, Path(group.names[at]))) for at, own in group.members.items()]
 
 
 def _disk_bytes(folder: Path) -> int:

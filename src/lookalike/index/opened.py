@@ -16,15 +16,20 @@ from lookalike.store.segments import SegmentCache
 from lookalike.store.snapshot import Snapshot
 
 
+def folder_of(path: PathLike | None) -> str:
+    """The folder that an argument names, or the default one."""
+    if path is None:
+        default = platformdirs.user_data_path("lookalike", appauthor=False) / "index"
+        path = os.environ.get("LOOKALIKE_INDEX") or default
+    return os.fsdecode(real_path(path, "path"))
+
+
 class Opened:
     """What every call of `Index` builds on."""
 
     def __init__(self, path: PathLike | None = None) -> None:
-        if path is None:
-            default = platformdirs.user_data_path("lookalike", appauthor=False) / "index"
-            path = os.environ.get("LOOKALIKE_INDEX") or default
-        self.path = Path(os.fsdecode(real_path(path, "path")))
-        self._database = Database(self.path)
+        self.path = Path(folder_of(path))
+        self._own_database = Database(self.path)
         self._segments = SegmentCache(self.path)
 
     def __enter__(self) -> Self:
@@ -35,6 +40,20 @@ class Opened:
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"
+
+    @property
+    def paths(self) -> list[Path]:
+        """The folders that `--index` has to name, to open the same."""
+        return [self.path]
+
+    @property
+    def takes_new_folders(self) -> bool:
+        """Whether `add` has a place for a folder that is new."""
+        return True
+
+    @property
+    def _database(self) -> Database:
+        return self._own_database
 
     def close(self) -> None:
         """Let go of the index's files."""

@@ -104,6 +104,10 @@ class Catalogue:
         """The answers of all shards or of some, by their numbers. A lone index is shard 0."""
         return {0: question(self)}
 
+    def together[T](self, question: Callable[[Any], T]) -> T:
+        """The answer to a question that needs all shards open in one process."""
+        return question(self)
+
     def of_owner[T](self, joint_id: int, question: Callable[[Any, int], T]) -> T:
         """Ask the shard that an id is from, under its own id."""
         shard, own = split_id(joint_id)
@@ -225,8 +229,12 @@ class Catalogue:
 
     def find_entry(self, name: PathLike) -> Entry | None:
         """The picture's entry with this name, or else at this path."""
-        number = self.entry_id(NO_FOLDER, os.fsencode(name))
-        number = number or next(filter(None, map(self.entry_id_at, spellings(name))), None)
+        return self.entry_called(os.fsencode(name), partial(spellings, name))
+
+    def entry_called(self, name: bytes, paths: Callable[[], list[bytes]]) -> Entry | None:
+        """The picture's entry with a name, or else at one of some absolute paths."""
+        number = self.entry_id(NO_FOLDER, name)
+        number = number or next(filter(None, map(self.entry_id_at, paths())), None)
         return next(iter(self.entries([number] if number else [])), None)
 
     def entries_of(self, pictures: Sequence[int]) -> list[Entry]:

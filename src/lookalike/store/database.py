@@ -16,6 +16,8 @@ from lookalike.errors import StoreError, UsageError
 from lookalike.store.migrations import FORMAT_VERSION, migrate
 
 CATALOGUE_NAME = "lookalike-catalogue.sqlite3"
+DIVISION_NAME = "lookalike-shards.json"
+"""Makes a folder one of shards."""
 CACHE_MARK = ".lookalike-cache"
 """Marks a folder of ours that is not an index. Indexing passes over both kinds."""
 REMOVED_MARK = ".lookalike-removed"
@@ -164,6 +166,8 @@ class Database:
                 if any(not name.startswith((CATALOGUE_NAME, *_LITTER)) for name in names):
                     if self._file.exists():  # Another process has just made it.
                         return self._exists()
+                    if DIVISION_NAME in names:
+                        raise StoreError(f"{self.folder} holds shards: open it with Shards")
                     raise StoreError(
                         f"{self.folder} is not an index, and is not empty:"
                         " choose a new or empty folder"

@@ -5,7 +5,6 @@ have to travel, so each is a function with its arguments, and holds no connectio
 """
 
 import itertools
-import os
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +12,6 @@ from functools import cached_property, partial
 from operator import methodcaller
 from typing import Any, NoReturn, Self
 
-from lookalike.common.paths import PathLike
 from lookalike.descriptors.base import Models
 from lookalike.errors import UsageError
 from lookalike.store.catalogue import Content, Root, Versioned
@@ -98,9 +96,9 @@ class Union(Snapshot, ABC):
         found = self.each(methodcaller("entry_id", folder, name))
         return next((joint_id(shard, own) for shard, own in found.items() if own), None)
 
-    def find_entry(self, name: PathLike) -> Entry | None:
+    def entry_called(self, name: bytes, paths: Callable[[], list[bytes]]) -> Entry | None:
         """A name in any shard goes before a path."""
-        found = self.each(methodcaller("find_entry", os.fspath(name)))
+        found = self.each(methodcaller("entry_called", name, paths().copy))
         entries = (joint_entry(shard, entry) for shard, entry in found.items() if entry)
         return min(entries, key=lambda entry: entry.is_file, default=None)
 
