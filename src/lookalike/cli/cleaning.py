@@ -9,8 +9,9 @@ from lookalike.cli.duplicates import Against, Folders, Keep, Prefer, bring_up_to
 from lookalike.cli.options import AsJson, Indexes, open_index
 from lookalike.cli.output import counted, say, show, show_json
 from lookalike.cli.progress import progress_shown
+from lookalike.common.paths import check_path, is_object
 from lookalike.common.text import byte_size
-from lookalike.errors import LookalikeError
+from lookalike.errors import LookalikeError, UsageError
 
 if TYPE_CHECKING:
     from lookalike.indexing.report import Skipped
@@ -32,6 +33,8 @@ def clean(
     """Show the ticked copies, ask, and move them to the trash. `restore` puts them back."""
     from lookalike.cleaning.outcomes import Cleaned
 
+    if url := next(filter(is_object, map(check_path, folders or ())), None):
+        raise UsageError(f"{url} is in object storage, which is only read: use `duplicates`")
     cleaned, tell = Cleaned(), say if as_json else show
     with open_index(index) as opened:
         with progress_shown() as progress:

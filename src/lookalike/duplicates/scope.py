@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.common.options import listed
-from lookalike.common.paths import PathLike, is_within
+from lookalike.common.paths import PathLike, is_object, is_within
 from lookalike.duplicates.files import Disk, File, distinct
 from lookalike.duplicates.rules import Ranking
 from lookalike.duplicates.surroundings import Surroundings
 from lookalike.errors import LookalikeError, UsageError
 from lookalike.search.collecting import columns_of
 from lookalike.search.filters import EVERYTHING, Filter
+from lookalike.sources.places import require_folder
 from lookalike.store.catalogue import Catalogue
 from lookalike.store.decisions import Verdicts
 from lookalike.store.entry import Entry
@@ -143,6 +144,7 @@ class Pictures:
     def copies(self, numbers: Sequence[int], ranking: Ranking) -> list[Files]:
         """For each of some pictures, the files that still hold it."""
         found = self.collection.entries(self.positions[list(numbers)])
+        self.disk.ask_ahead(entry for entries in found for entry in entries)
         return [self._copies(entries, ranking) for entries in found]
 
     def _copies(self, entries: list[Entry], ranking: Ranking) -> Files:
@@ -198,6 +200,9 @@ def _require_indexed(catalogue: Catalogue, folder: Within) -> None:
 def _check_reach(catalogue: Catalogue, folder: Within, *, with_mounts: bool) -> None:
     """On an unplugged drive every file would be passed over, and nothing found."""
     _require_indexed(catalogue, folder)
+    if is_object(folder.path) and catalogue.folders_within(folder):
+        require_folder(folder.path)
+        return
     for place in [folder, *(catalogue.anchors_within(folder) if with_mounts else ())]:
         files = (entry.file for entry in catalogue.all_entries(place))
         is_there = (os.path.lexists(file) for file in files if file)

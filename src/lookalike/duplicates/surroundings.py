@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
+from lookalike.common.paths import is_object, resolved
 from lookalike.common.text import folded
 from lookalike.images.formats import RAW, extension_of, format_named
 from lookalike.sources.custody import Libraries, is_fleeting
@@ -16,6 +17,7 @@ THROUGH_A_LINK = "reached through a link"
 MANAGED = "in a library, trash or cache of another program"
 LINKED_TO = "that a link leads to"
 ACCOMPANIED = "with sidecar files"
+IN_A_BUCKET = "in object storage"
 
 
 class Surroundings:
@@ -30,8 +32,8 @@ class Surroundings:
     def real(self, entry: Entry) -> str:
         """Where an entry's file really is."""
         folder, name = os.path.split(entry.path)
-        if os.path.islink(entry.path):
-            return os.path.realpath(entry.path)
+        if is_object(entry.path) or os.path.islink(entry.path):
+            return resolved(entry.path)
         return os.path.join(self._real_folder(folder), name)
 
     def link_targets(self, entries: Iterable[Entry]) -> set[str]:
@@ -47,6 +49,8 @@ class Surroundings:
 
     def objection(self, entry: Entry, link_targets: set[str]) -> str | None:
         """Why a file must not be deleted, although its picture is elsewhere too."""
+        if is_object(entry.path):
+            return IN_A_BUCKET
         if self.real(entry) != entry.path:
             return THROUGH_A_LINK
         if self._is_managed(entry):

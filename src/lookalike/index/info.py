@@ -10,6 +10,7 @@ from lookalike.descriptors import stored_descriptor
 from lookalike.images.formats import extension_of
 from lookalike.indexing.report import Skipped
 from lookalike.sources.excludes import FORGOTTEN
+from lookalike.sources.places import may_be_folder
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
 from lookalike.store.migrations import FORMAT_VERSION
 from lookalike.store.union import LocalUnion, Union
@@ -82,7 +83,7 @@ def summarise(catalogue: Catalogue, folder: Path) -> Info:
             FolderInfo(
                 os.fsdecode(root.path),
                 catalogue.count_entries(catalogue.folder_ids(root.path)),
-                os.path.isdir(root.path),
+                may_be_folder(root.path),
                 [glob for globs in root.excludes.values() for glob in globs if glob != FORGOTTEN],
                 list(map(os.fsdecode, root.forgotten)),
             )

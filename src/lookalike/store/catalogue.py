@@ -10,7 +10,15 @@ from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple, Self
 
 from lookalike.common.fields import Metadata
-from lookalike.common.paths import PathLike, is_within, spellings
+from lookalike.common.paths import (
+    PathLike,
+    folder_and_name,
+    is_object,
+    is_within,
+    joined,
+    prefix_of,
+    spellings,
+)
 from lookalike.descriptors.base import Model, Models
 from lookalike.images.decode import WORKING_SIZE
 from lookalike.sources.excludes import FORGOTTEN
@@ -60,11 +68,12 @@ class Root(NamedTuple):
 
     def relative(self, path: bytes) -> bytes:
         """An absolute path within this root, as the catalogue stores it."""
-        return path[len(self.path) :].lstrip(os.sep.encode()).replace(os.sep.encode(), b"/")
+        slash = b"/" if is_object(path) else os.sep.encode()
+        return path[len(self.path) :].lstrip(slash).replace(slash, b"/")
 
     def absolute(self, path: bytes) -> bytes:
         """The inverse of `relative`."""
-        return os.path.normpath(os.path.join(self.path, path))
+        return joined(self.path, path)
 
 
 class Folder(NamedTuple):
@@ -176,7 +185,7 @@ class Catalogue:
         query = """SELECT r.path, f.path FROM folders f JOIN roots r ON r.id = f.root
                    WHERE (anchor OR f.path = x'') AND f.id IN (SELECT value FROM json_each(?))"""
         rows = self.connection.execute(query, (json.dumps(self.folders_within(within)),))
-        return [Within(os.path.normpath(os.path.join(*row)), ()) for row in rows]
+        return [Within(joined(*row), ()) for row in rows]
 
     def named_within(self, within: Within) -> list[int]:
         """The entries without a file whose names lie in a folder."""
@@ -206,7 +215,7 @@ class Catalogue:
 
     def entry_id_at(self, path: bytes) -> int | None:
         """The entry at an absolute path."""
-        parent, name = os.path.split(path)
+        parent, name = folder_and_name(path)
         if root := self.root_of(parent):
             query = "SELECT id FROM folders WHERE root = ? AND path = ?"
             if row := self.connection.execute(query, (root.id, root.relative(parent))).fetchone():
@@ -356,7 +365,7 @@ def _path(root: bytes | None, folder: bytes, name: bytes) -> str:
 
 @lru_cache(maxsize=1024)
 def _folder_prefix(root: bytes, folder: bytes) -> bytes:
-    return os.path.join(root, *folder.split(b"/"), b"")
+    return prefix_of(joined(root, folder))
 
 
 def _entry(row: tuple[Any, ...], fields: Metadata) -> Entry:

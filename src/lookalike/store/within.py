@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple, Self
 
-from lookalike.common.paths import PathLike, check_path, is_url, is_within, real_folder
+from lookalike.common.paths import PathLike, check_path, is_object, is_url, is_within, real_folder
 from lookalike.store.entry import Entry
 
 
@@ -19,7 +19,7 @@ class Within(NamedTuple):
     def of(cls, folder: PathLike, name: str = "folder") -> Self:
         """The folder in an argument with this name."""
         text = check_path(folder, name)
-        path = os.fsencode(text) if is_url(text) else real_folder(text)
+        path = os.fsencode(text) if is_url(text) and not is_object(text) else real_folder(text)
         spelled = (os.fsencode(text), path)
         return cls(path, tuple({each.rstrip(b"/") + b"/": None for each in spelled}))
 

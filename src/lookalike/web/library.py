@@ -10,7 +10,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from lookalike.common.paths import check_path, is_within, real_folder
+from lookalike.common.paths import check_path, is_object, is_within, real_folder
 from lookalike.common.threads import worker_count
 from lookalike.duplicates.groups import Groups
 from lookalike.errors import ConflictError, UsageError
@@ -108,7 +108,9 @@ class Library:
 
     def folder_within(self, folder: str) -> str:
         """A folder that a user typed or pasted, made absolute, and within what is served."""
-        path = os.fsdecode(real_folder(os.path.join(self.folder or "", pasted_path(folder))))
+        typed = pasted_path(folder)
+        whole = typed if is_object(typed) else os.path.join(self.folder or "", typed)
+        path = os.fsdecode(real_folder(whole))
         if not self.covers(path):
             raise HTTPException(403, f"{folder} is outside {self.folder}, which is being served")
         return path

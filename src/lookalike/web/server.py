@@ -13,8 +13,10 @@ from urllib.parse import quote
 import uvicorn
 from starlette.types import ASGIApp
 
+from lookalike.common.paths import real_folder
 from lookalike.errors import LookalikeError
 from lookalike.index import Index
+from lookalike.sources.places import is_folder
 from lookalike.web.access import Access
 from lookalike.web.app import create_app
 from lookalike.web.limits import ADDRESS_BYTES
@@ -44,7 +46,7 @@ def serve(
         watches: Whether to follow changes in the folders.
         ready: Called with the page's address, token included, once requests are accepted.
     """
-    if folder is not None and not os.path.isdir(os.path.expanduser(folder)):
+    if folder is not None and not is_folder(real_folder(folder)):
         index.add(folder)  # Refuses at once, unless the folder is known and only unplugged.
     access = Access(host, names, origins=origins)
     config = configured(create_app(index, access, folder, watches=watches))
