@@ -28,6 +28,8 @@ def test_a_url_is_a_query_as_a_path_is(indexed, bucket, new_folder, photos, rela
     assert ranking(url, region=box) == [hit for hit in ranking(file, region=box) if hit[0] != url]
     with pytest.raises(lookalike.ImageError, match=r"none\.jpg: there is no such object"):
         ranking(f"{bucket.url}/none.jpg")
+    with pytest.raises(lookalike.ImageError, match="s3://BUCKET/KEY"):
+        ranking("s3://pictures")
 
     sheets = [tmp_path / "objects.png", tmp_path / "files.png"]
     assert run("search", url, "--method", "cld", "--sheet", sheets[0]).returncode == 0

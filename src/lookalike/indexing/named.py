@@ -19,8 +19,10 @@ from lookalike.images.reading import ImageSource, drained
 from lookalike.indexing.commits import committing
 from lookalike.indexing.forgetting import sweep_if_due
 from lookalike.indexing.recipe import Recipe, settle_recipe, wish
+from lookalike.indexing.rehearsing import rehearsals
 from lookalike.indexing.report import Report, Skipped
 from lookalike.indexing.worker import Decoded, Outcome, Problem, described, read_image
+from lookalike.kernels.ahead import expecting
 from lookalike.store import metadata
 from lookalike.store.catalogue import NO_FOLDER, Catalogue
 from lookalike.store.database import Database
@@ -82,7 +84,11 @@ def index_images(
         metadata.replace(editor.connection, wholes)
 
     results = map_batches(describe, itertools.chain(first, batches), 1 if total == 1 else workers)
-    with closing(results), committing(database, write) as take:
+    with (
+        expecting(rehearsals(recipe.descriptors), workers),
+        closing(results),
+        committing(database, write) as take,
+    ):
         for batch, outcomes in results:
             named = list(zip(batch, outcomes, strict=True))
             # Without its picture, an item can wait for the commit at no cost in memory.

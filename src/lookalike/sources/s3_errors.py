@@ -52,6 +52,8 @@ def explained(error: Exception) -> OSError:
         case exceptions.ClientError(response=response):
             code = str(response.get("Error", {}).get("Code"))
             return _of_answer(code, response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0))
+        case exceptions.ParamValidationError():
+            return OSError(errno.EINVAL, "it is not of the form s3://BUCKET/KEY")
         case exceptions.NoCredentialsError() | exceptions.PartialCredentialsError():
             reason = _NO_CREDENTIALS
         case exceptions.ProfileNotFound():
