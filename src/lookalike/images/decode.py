@@ -220,7 +220,9 @@ def _finish(
     def placed(layer: Image.Image) -> Image.Image:
         layer = layer.transpose(_TURNS[orientation]) if orientation in _TURNS else layer
         if (size := fitted(full_size, bound)) != layer.size:
-            return layer.resize(size, Image.Resampling.HAMMING, reducing_gap=2.0)
+            is_thumbnail = size > layer.size
+            kind = Image.Resampling.LANCZOS if is_thumbnail else Image.Resampling.HAMMING
+            return layer.resize(size, kind, reducing_gap=2.0)
         return layer
 
     return Picture(
