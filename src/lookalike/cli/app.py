@@ -1,6 +1,5 @@
 """The list of commands, and how their errors become messages and exit statuses."""
 
-import os
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -21,7 +20,7 @@ from lookalike.cli import (
     search,
     serve,
 )
-from lookalike.cli.options import IndexFolder
+from lookalike.cli.options import NAMED_FIRST, Indexes
 from lookalike.cli.output import say
 from lookalike.errors import LookalikeError, UsageError
 
@@ -56,12 +55,11 @@ for module in (
 @app.callback(invoke_without_command=True)
 def _before_any_command(
     context: typer.Context,
-    index: IndexFolder = None,
+    index: Indexes = None,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     """Find pictures by how they look and what they show. To see it work, run `lookalike demo`."""
-    if index is not None:
-        os.environ["LOOKALIKE_INDEX"] = index
+    NAMED_FIRST[:] = index or ()
     if version or context.invoked_subcommand is None:
         print(f"lookalike {__version__}" if version else context.get_help())
         raise typer.Exit
