@@ -11,7 +11,7 @@ import pytest
 
 from lookalike import Index
 from lookalike.errors import LookalikeError
-from lookalike.indexing import cluster
+from lookalike.indexing import cluster, connecting
 from tests.cluster.local import Processes, wait_until
 from tests.indexing.support import (
     FEW,
@@ -177,7 +177,7 @@ def test_worker_without_the_files(index, tmp_path, address, name):
 
 
 def test_cluster_without_workers_and_scheduler_that_dies(index, photos, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 2)
+    monkeypatch.setattr(connecting, "_CONNECT_SECONDS", 2)
     with Processes(tmp_path) as processes:
         processes.start_scheduler()
         processes.client.close()
@@ -195,7 +195,7 @@ def test_cluster_without_workers_and_scheduler_that_dies(index, photos, tmp_path
 
 
 def test_unreachable_scheduler_makes_no_index(index, photos, run, monkeypatch):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(connecting, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"

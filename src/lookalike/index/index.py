@@ -190,7 +190,8 @@ class Index(Cataloguing, Reviewing):
         if not (named or self.folders()):
             raise UsageError("there is no folder to watch: name one")
         watched = named.copy if named else self.folders
-        for due in changed_folders(watched, str(self.path), stop or threading.Event()):
+        ours = [self.path, *self.paths]
+        for due in changed_folders(watched, ours, stop or threading.Event()):
             yield self.add(*due, progress=progress)
 
     def remove(self, *names_or_paths: PathLike | Entry) -> int:

@@ -1,7 +1,6 @@
 """Describe files on a Dask cluster that sees our folders and buckets. The client alone writes."""
 
 import os
-import pkgutil
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -21,6 +20,7 @@ from lookalike.descriptors.base import Model
 from lookalike.errors import LookalikeError, UsageError
 from lookalike.images.decode import LOADER_VERSION, decode
 from lookalike.images.isolated import decode_in_child
+from lookalike.indexing.connecting import check_version, check_workers, connect
 from lookalike.indexing.executor import Results, Task, Tasks, batches
 from lookalike.indexing.recipe import Recipe
 from lookalike.indexing.worker import Outcome, Problem, described, picture_downloads, read_file
@@ -33,7 +33,6 @@ from lookalike.store.editor import PictureRow
 _BATCH_FILES = 256
 _BATCH_BYTES = 32 << 20
 _IN_FLIGHT_A_THREAD = 4
-_CONNECT_SECONDS = 10
 _NO_WORKER_SECONDS = 120
 _POLL_SECONDS = 2
 
@@ -141,7 +140,7 @@ class Cluster:
             except TimeoutError:
                 self._wait_for_a_worker()
             else:
-                _check_version(answer.worker, answer.edition, _edition(recipe))
+                check_version(answer.worker, answer.edition, _edition(recipe))
                 for path in answer.unseen:
                     _check_unseen(answer.worker, path)
                 return answer.outcomes
@@ -158,15 +157,10 @@ class Cluster:
         self._threads = threads
 
     def _check_workers(self, path: bytes) -> None:
-        """Ask through the standard library, which a worker has even if it lacks this package."""
-        ask = partial(self._client.run, on_error="return")
-        for worker, version in ask(pkgutil.resolve_name, "lookalike:__version__").items():
-            if not isinstance(version, OSError):  # One that has just died is Dask's to replace.
-                theirs = version if isinstance(version, str) else None
-                _check_version(worker, theirs, lookalike.__version__)
+        check_workers(self._client)
         if is_object(path):  # Asking for it would hold up a worker's heartbeat. The tasks tell.
             return
-        for worker, is_seen in ask(os.path.exists, path).items():
+        for worker, is_seen in self._client.run(os.path.exists, path, on_error="return").items():
             if not is_seen:
                 _check_unseen(worker, path)
 
@@ -174,14 +168,7 @@ class Cluster:
 @contextmanager
 def connected(address: str, progress: ProgressCallback) -> Iterator[Cluster]:
     """The cluster whose scheduler is at an address. Leaving the block cancels its tasks."""
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise LookalikeError(
-            f"cannot reach a Dask scheduler at {address}: check that it runs, and that the"
-            " address is of the form tcp://HOST:PORT"
-        ) from error
-    with client:
+    with connect(address) as client:
         yield Cluster(client, address, progress)
 
 
@@ -226,14 +213,6 @@ def _edition(recipe: Recipe) -> str:
     """Two checkouts of one release can differ in their loader or their descriptors."""
     parts = "".join(", {} {}".format(*kind.versioned) for kind in recipe.descriptors)
     return f"{lookalike.__version__} (loader {LOADER_VERSION}{parts})"
-
-
-def _check_version(worker: str, theirs: str | None, ours: str) -> None:
-    if theirs != ours:
-        raise LookalikeError(
-            f"the worker {worker} has {f'Lookalike {theirs}' if theirs else 'no Lookalike'},"
-            f" and this is {ours}: install the same version and plug-ins on every machine"
-        )
 
 
 def _check_unseen(worker: str, path: bytes) -> None:

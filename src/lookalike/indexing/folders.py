@@ -7,10 +7,11 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from lookalike.common.paths import as_on_disk, is_object, is_within, prefix_of
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.common.text import folded
-from lookalike.errors import LookalikeError, UsageError
+from lookalike.errors import UsageError
 from lookalike.images.decode import LOADER_VERSION
 from lookalike.images.formats import extension_of
 from lookalike.indexing.commits import committing
+from lookalike.indexing.connecting import require_dask
 from lookalike.indexing.executor import Executor, Threads
 from lookalike.indexing.filling import Gaps, fill
 from lookalike.indexing.listings import Lister, list_folder
@@ -51,7 +52,7 @@ def index_folders(
     with database.reading() as connection:
         check_share(Catalogue(connection), share)
         for folder in folders:
-            _check(Catalogue(connection), folder)
+            check_folder(Catalogue(connection), folder)
         models = Catalogue(connection).models
     with _executor(workers, cluster, progress) as executor:
         wished, report = wish(models, descriptors, model, progress), Report()
@@ -201,16 +202,13 @@ def _executor(
 ) -> AbstractContextManager[Executor]:
     if cluster is None:
         return nullcontext(Threads(workers))
-    if not isinstance(cluster, str) or not cluster.strip():
-        raise UsageError(f"a cluster's address is of the form tcp://HOST:PORT, not {cluster!r}")
-    try:
-        from lookalike.indexing.cluster import connected
-    except ModuleNotFoundError as error:
-        raise LookalikeError("a cluster needs one more package: pip install distributed") from error
+    require_dask(cluster)
+    from lookalike.indexing.cluster import connected
+
     return connected(cluster, progress)
 
 
-def _check(catalogue: Catalogue, folder: bytes) -> None:
+def check_folder(catalogue: Catalogue, folder: bytes) -> None:
     """A folder that the index knows may be on an unplugged drive. Any other has to be there."""
     if os.path.exists(os.path.join(folder, REMOVED_MARK.encode())):
         raise UsageError(

@@ -59,7 +59,7 @@ def index_images(
     """Describe and store (name, picture) pairs as they come. A known name is replaced."""
     report, done = Report(), 0
     total = len(pairs) if isinstance(pairs, Sized) else None
-    batches = _batches(pairs)
+    batches = batches_of(pairs)
     first = list(itertools.islice(batches, 1))  # So that a wrong argument does not make an index.
     with database.reading() as connection:
         models = Catalogue(connection).models
@@ -172,7 +172,8 @@ def new_name(name: object) -> bytes:
     return encoded
 
 
-def _batches(pairs: Iterable[Named]) -> Iterator[Batch]:
+def batches_of(pairs: Iterable[Named]) -> Iterator[Batch]:
+    """The items, checked and a few at a time."""
     if isinstance(pairs, str | bytes) or not isinstance(pairs, Iterable):
         raise UsageError(f"pairs must be a list of (name, picture), not {pairs!r:.60}")
     remaining = iter(pairs)

@@ -5,7 +5,8 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
+from pathlib import Path
 
 import watchfiles
 
@@ -21,7 +22,7 @@ _BUCKET_SECONDS = 15 * 60  # Each look lists every key, and stores charge for th
 
 
 def changed_folders(
-    folders: Callable[[], list[str]], ours: str, stop: threading.Event
+    folders: Callable[[], list[str]], ours: Sequence[Path], stop: threading.Event
 ) -> Iterator[list[str]]:
     """Those of the folders that need a refresh, until `stop` is set.
 
@@ -29,7 +30,7 @@ def changed_folders(
 
     Args:
         folders: May give others each time. Those that are out of reach wait until they are back.
-        ours: The index's own folder, whose changes do not count.
+        ours: The indexes' own folders, whose changes do not count.
     """
     looked_at: dict[str, float] = {}
     for changed in _changed_on_disk(folders, ours, stop):
@@ -44,7 +45,7 @@ def changed_folders(
 
 
 def _changed_on_disk(
-    folders: Callable[[], list[str]], ours: str, stop: threading.Event
+    folders: Callable[[], list[str]], ours: Sequence[Path], stop: threading.Event
 ) -> Iterator[list[str]]:
     """It yields now and then even if nothing has changed."""
     known: set[str] = set()
@@ -92,11 +93,11 @@ def _events(folders: list[str], stop: threading.Event) -> Generator[list[bytes]]
         yield [os.fsencode(path) for _, path in changes]
 
 
-def _concerns(folder: str, paths: list[bytes], ours: str) -> bool:
-    root, index = os.fsencode(folder), os.fsencode(ours)
+def _concerns(folder: str, paths: list[bytes], ours: Sequence[Path]) -> bool:
+    root, indexes = os.fsencode(folder), list(map(os.fsencode, ours))
     return any(
         is_within(path, root)
-        and not is_within(path, index)
+        and not any(is_within(path, index) for index in indexes)
         and not (claims_to_be_other(path) and os.path.isfile(path))
         and not any(map(is_passed_over, filter(None, path[len(root) :].split(os.sep.encode()))))
         for path in paths

@@ -56,7 +56,8 @@ class Library:
         from lookalike.indexing.watching import changed_folders
 
         def follow() -> None:
-            for folders in changed_folders(self.roots, str(self.index.path), self._closing):
+            ours = [self.index.path, *self.index.paths]
+            for folders in changed_folders(self.roots, ours, self._closing):
                 self.indexer.follow(folders)
 
         self._watcher = threading.Thread(target=follow, name="lookalike-watcher", daemon=True)
