@@ -22,6 +22,20 @@ def test_one_command_searches_from_a_cold_start(run, photos, index):
     assert found == [(hit.path, hit.distance) for hit in index.search(query, 3, "frcfe")]
 
 
+def test_a_sketch_joins_a_picture_and_the_table_shows_the_pairs_likeness(run, photos, index):
+    index.add(photos)
+    query, sketch, bad = (photos / f"{scene}/0.jpg" for scene in ("forest", "desert", "city"))
+    found = json.loads(run("search", query, "--sketch", sketch, "--explain", "--json").stdout)
+    hits = index.search(lookalike.Query(like=query, sketch=sketch))
+    assert [hit["path"] for hit in found] == [hit.path for hit in hits]
+    assert list(found[0]["explanation"]["fits"]) == ["sketch"]
+    _, _, alike, path, reason = (
+        run("search", query, "--unlike", bad, "--explain").stdout.splitlines()[1].split(None, 4)
+    )
+    (pair,) = index.explain(query, path)
+    assert (alike, reason) == (f"{pair.likeness:.0%}", pair.summary)
+
+
 def test_the_folder_bounds_the_hits_and_a_pipe_gets_plain_paths(run, photos):
     run("index", photos)
     result = run("search", photos / "forest/0.jpg", "--in", photos / "city")
@@ -136,7 +150,7 @@ def test_a_terminal_gets_a_table_and_a_progress_bar(photos):
         arguments, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}
     ):
         shown = b""
-        while b"Similarity" not in shown and b"Error" not in shown:
+        while b"Alike" not in shown and b"Error" not in shown:
             shown += os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)

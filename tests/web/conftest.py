@@ -9,11 +9,13 @@ from urllib.parse import quote
 import pytest
 import uvicorn
 from fastapi.testclient import TestClient
+from PIL import Image
+from PIL.ExifTags import IFD, Base
 
 from lookalike.web.access import Access
 from lookalike.web.app import create_app
 from lookalike.web.server import configured
-from tests.support import require
+from tests.support import require, save_scene
 
 TOKEN = "a token, with spaces"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -23,6 +25,16 @@ BEARER = {"Authorization": f"Bearer {TOKEN}"}
 def filled(index, photos):
     index.add(photos)
     return index
+
+
+@pytest.fixture
+def dated(photos):
+    """`photos`, and in its folder `camera` three pictures with a date taken."""
+    for number, month in enumerate(["2019-07", "2019-08", "2021-01"]):
+        exif = Image.Exif()
+        exif.get_ifd(IFD.Exif)[Base.DateTimeOriginal] = f"{month.replace('-', ':')}:14 12:00:00"
+        save_scene(photos / "camera" / f"{month}.jpg", "city", 10 + number, exif=exif)
+    return photos
 
 
 @pytest.fixture
@@ -71,15 +83,26 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, index):
+def device():
+    """Options of the browser's context. A test can give others as a parameter."""
+    return {}
+
+
+@pytest.fixture
+def page(browser, index, device):
     """A signed-in page. The test fails on a console error, or a request to another host."""
-    with running(index) as address, browser.new_context(base_url=address) as context:
+    with running(index) as address, browser.new_context(base_url=address, **device) as context:
         page = context.new_page()
         page.goto(f"/?token={quote(TOKEN)}", wait_until="networkidle")
         page.goto("about:blank")
         page.faults = faults = []
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
+        page.on(
+            "request",
+            lambda sent: (
+                sent.url.removeprefix("blob:").startswith(address) or faults.append(sent.url)
+            ),
+        )
         yield page
         assert faults == []

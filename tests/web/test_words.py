@@ -107,7 +107,7 @@ def test_the_page_says_the_size_first_and_then_searches(page, filled, downloads)
     assert downloads == []
     button.click()
     expect(page.locator(".results .tile")).to_have_count(16)
-    expect(page.get_by_role("heading", name="“<b>a bus</b>”")).to_be_visible()
+    expect(page.get_by_role("button", name="Remove “<b>a bus</b>”")).to_be_visible()
     expect_hits(page, filled.search_text("<b>a bus</b>"))
 
 
@@ -125,13 +125,13 @@ def test_the_page_sets_weak_hits_apart_and_joins_parts(page, with_meaning, monke
     expect_hits(page, with_meaning.search(lookalike.Query("bus", hits[0].entry)))
 
     page.goto(f"/#view=search&picture={hits[1].entry.id}&colors=000080:30")
-    page.get_by_label("With words").fill("a garden")
-    page.keyboard.press("Enter")
+    type_words(page, "a garden")
     expect_hits(
         page, with_meaning.search(lookalike.Query("a garden", hits[1].entry, colors="#000080:30"))
     )
 
     monkeypatch.setattr("lookalike.search.joint.are_weak", lambda each: each > -1)
+    page.get_by_role("button", name="Start again").click()
     type_words(page, "a violin")
     expect(page.get_by_text("No picture seems to show “a violin”")).to_be_visible()
 
@@ -141,7 +141,7 @@ def test_the_page_counts_what_words_have_not_seen(page, with_meaning, photos):
 
     save_scene(photos / "new.jpg", "city", 9)
     with_meaning.add(fill=False)
-    page.goto("/#view=words&text=bus")
+    page.goto("/#view=search&text=bus")
     expect(page.get_by_text("1 picture not seen yet by words")).to_be_visible()
     page.get_by_role("button", name="Look at them").click()
     expect(page.locator(".results .tile")).to_have_count(17)

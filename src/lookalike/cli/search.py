@@ -3,8 +3,9 @@
 import contextlib
 import re
 import sys
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -18,7 +19,7 @@ from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.errors import LookalikeError, MissingDescriptorError, UsageError
 
 if TYPE_CHECKING:
-    from lookalike import Hits, Index
+    from lookalike import Explanation, Hits, Index
 
 _METHODS = (
     "A method that `lookalike methods` lists. Options follow colons, and plus signs make a mix:"
@@ -96,6 +97,9 @@ def search(
     sheet: Annotated[
         str | None, _option("--sheet", "FILE", "Also draw a contact sheet, such as out.png.")
     ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say why each hit matches, in the table or the JSON.")
+    ] = False,
     table: Annotated[
         bool, typer.Option("--table", help="Print the table, even into a pipe.")
     ] = False,
@@ -106,14 +110,12 @@ def search(
     cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find pictures by a picture, by words, by colours, by these together, or by a sketch."""
+    """Find pictures by a picture, by words, by colours, by a sketch, or by these together."""
     examples = [*([] if image is None else [image]), *(like or [])]
-    if (image is None and text is None and not colors) == (sketch is None):
-        raise UsageError(
-            "search by IMAGE, --text, --color or several of them, or by --sketch alone"
-        )
-    if (sketch is not None and (like or unlike)) or (method and not (examples or unlike)):
-        raise UsageError("--like, --unlike and --method need an IMAGE to search by")
+    if image is None and text is None and not colors and sketch is None:
+        raise UsageError("search by IMAGE, --text, --color, --sketch or several of them")
+    if method and not (examples or unlike):
+        raise UsageError("--method needs an IMAGE to search by")
     if region and image is None:
         raise UsageError("--region needs an IMAGE to search by")
     if meaning and folder is None:
@@ -131,19 +133,15 @@ def search(
         metadata=metadata_of(where),
     )
 
-    def ask(opened: Index) -> Hits:
-        count = None if every else k
-        if sketch is not None:
-            return opened.search_sketch(sketch, count, where=conditions)
-        from lookalike.search.methods import DEFAULT_METHOD
+    from lookalike.search.methods import DEFAULT_METHOD
 
-        return opened.search(
-            lookalike.Query(text, examples, unlike or (), colors),
-            count,
-            DEFAULT_METHOD if method is None else method,
-            region=(box[0], box[1], box[2], box[3]) if box else None,
-            where=conditions,
-        )
+    query = lookalike.Query(text, examples, unlike or (), colors, sketch)
+    method = DEFAULT_METHOD if method is None else method
+    part = (box[0], box[1], box[2], box[3]) if box else None
+    is_table = not as_json and (table or explain or (sys.stdout.isatty() and not null))
+
+    def ask(opened: Index) -> Hits:
+        return opened.search(query, None if every else k, method, region=part, where=conditions)
 
     with open_index(index, cluster) as opened, progress_shown() as progress:
         if folder is not None:
@@ -164,18 +162,23 @@ def search(
         for key in facets or ():
             counts = opened.facets(key, among=hits).items()
             say(f"{key}: {', '.join(f'{value} {count:,}' for value, count in counts) or 'none'}")
+        explained = []
+        if hits and (is_table or explain):
+            unmarked = replace(query, like=examples[:1] if image else (), unlike=())
+            explained = opened.explain(unmarked, [hit.entry for hit in hits], method, region=part)
     if sheet is not None:
         hits.save_sheet(sheet, query=image or sketch)
     if as_json:
         fields = ("path", "distance", "similarity", "parts", *["is_weak"] * (text is not None))
-        show_json(
-            [
-                {name: getattr(hit, name) for name in fields} | {"metadata": hit.entry.metadata}
-                for hit in hits
-            ]
-        )
-    elif table or (sys.stdout.isatty() and not null):
-        show_hits(hits)
+        records = [
+            {name: getattr(hit, name) for name in fields} | {"metadata": hit.entry.metadata}
+            for hit in hits
+        ]
+        for record, explanation in zip(records, explained, strict=False):
+            record["explanation"] = asdict(explanation)
+        show_json(records)
+    elif is_table:
+        show_hits(hits, explained, with_reasons=explain)
     else:
         show_paths((hit.path for hit in hits), null=null)
 
@@ -199,12 +202,20 @@ def _numbers(name: str, text: str, wanted: str, *counts: int) -> list[int]:
     return [int(word) for word in words]
 
 
-def show_hits(hits: Hits) -> None:
+def show_hits(
+    hits: Hits, explained: Sequence[Explanation] = (), *, with_reasons: bool = False
+) -> None:
     """Print hits as a table, and the weak ones as another."""
+    measure = "Fit" if any(each.fits for each in explained) else "Alike"
     for is_weak in (False, True):
         rows = [
-            (str(rank), f"{hit.distance:.4g}", f"{hit.similarity:.2f}", hit.path)
-            for rank, hit in enumerate(hits, 1)
+            (
+                str(rank),
+                f"{hit.distance:.4g}",
+                "" if not why or why.overall is None else f"{why.overall:.0%}",
+                f"{hit.path}  {why.summary}" if with_reasons else hit.path,
+            )
+            for rank, (hit, why) in enumerate(zip_longest(hits, explained), 1)
             if hit.is_weak == is_weak
         ]
         if rows and is_weak:
@@ -212,7 +223,7 @@ def show_hits(hits: Hits) -> None:
                 show()
             show("Weak hits:")
         if rows:
-            show_table(("Rank", "Distance", "Similarity", "Picture"), rows)
+            show_table(("Rank", "Distance", measure, "Picture"), rows)
 
 
 def _say_notes(hits: Hits, text: str | None) -> None:

@@ -15,6 +15,7 @@ from lookalike.descriptors import (
 )
 from lookalike.descriptors.standard.dominant import DominantColors
 from lookalike.errors import MissingDescriptorError
+from lookalike.search.explaining import likeness_at
 from lookalike.search.methods.thresholds import MATCH_RATIO, MATCH_WEIGHT, Summary
 from lookalike.search.queries.example import Example
 from lookalike.store.snapshot import Snapshot
@@ -27,6 +28,11 @@ class Gap(NamedTuple):
     distance: float
     typical: float
     """The distance between unrelated photographs."""
+
+    @property
+    def likeness(self) -> float:
+        """From 0 to 1, as in an `Explanation`."""
+        return likeness_at(self.distance / self.typical)
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,10 @@ class Hit:
     distance: float
     """On the method's own scale. It never falls from one hit to the next."""
     similarity: float
-    """1 at distance 0, 1/2 at half the typical distance of unrelated photographs, 1/16 at it."""
+    """The distance as a score: 1 at 0, and 1/16 at that of unrelated photographs.
+
+    Marks and re-ranking move it. `Index.explain` says how alike the pair itself is.
+    """
     parts: dict[str, float] = field(repr=False, hash=False)
     """Each descriptor's or aspect's part in the similarity. They sum to it."""
     entry: Entry = field(repr=False, compare=False)

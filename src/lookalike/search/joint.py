@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.nearest.top import Ranking
-from lookalike.search.collection import Collection
+from lookalike.search.collecting import collection_of
 from lookalike.search.filters import Filter
 from lookalike.search.hits import Hits
 from lookalike.search.listing import hits_of
@@ -51,7 +51,7 @@ def search_by_parts(
     if method or len(probes) > 1:  # A lone part keeps its own scale.
         probes = [probe._replace(factor=probe.factor / probe.term.typical) for probe in probes]
     needs = [probe.term.descriptor for probe in probes]
-    collection = Collection(snapshot, where, needs + (method.descriptors if method else []))
+    collection = collection_of(snapshot, where, needs + (method.descriptors if method else []))
     if method:
         method = method.for_all_of(collection)
         scale = 1 / total / method.typical
@@ -65,8 +65,9 @@ def search_by_parts(
         probes += [probe._replace(factor=probe.factor * scale) for probe in pulls]
 
     examples = [*liked, *disliked]
-    judged = collection.positions_of(examples)
+    collection.expect(examples)
     positions, distances = nearest(collection, probes, count and count + len(examples))
+    judged = collection.positions_of(examples)
     kept = ~np.isin(positions, judged) if judged else slice(None)
     ranking = Ranking(positions[kept], distances[kept] + offset)
     is_weak = None

@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 
 from lookalike.common.arrays import Distances
 from lookalike.nearest.top import Ranking
-from lookalike.search.collection import Collection
 from lookalike.search.hits import Hit
+from lookalike.search.searchable import Searchable
 from lookalike.search.terms import Probe
 
 
 def hits_of(
-    collection: Collection,
+    collection: Searchable,
     ranking: Ranking,
     sides: dict[str, Probe],
     typical: float,

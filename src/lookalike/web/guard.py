@@ -16,9 +16,10 @@ _TAKES_PICTURES = re.compile(
 )
 _ONLY_READS = re.compile(
     r"(?s)POST /api/(uploads|(search|copies)(/\w+)?)"
-    r"|GET /api/(openapi.json|(pictures|named|facets)(/.*)?)"
+    # An original keeps its metadata, such as where it was taken.
+    r"|GET /api/(?!pictures/\w+/original)(openapi.json|(pictures|named|facets)(/.*)?)"
 )
-_PICTURE = re.compile(r"/api/pictures/\w+/(thumbnail|image|mpeg7|figures/\w+)")
+_PICTURE = re.compile(r"/api/pictures/\w+/(thumbnail|image|original|mpeg7|figures/\w+)")
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self';"
     " img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"

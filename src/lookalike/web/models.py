@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Annotated, Literal, Self, TypeGuard
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, JsonValue
 
 import lookalike
 from lookalike.common.fields import MOST_KEY_LETTERS, MOST_KEYS, as_json, iso_date
@@ -21,6 +21,12 @@ ID_PATTERN = r"^([0-9]{1,18}|u[0-9a-f]{32})$"
 PictureId = Annotated[str, Field(pattern=ID_PATTERN, examples=["1"])]
 Count = Annotated[int, Field(ge=1, le=limits.MOST_HITS)]
 Judged = Annotated[list[PictureId], Field(max_length=limits.MOST_JUDGED)]
+Region = Annotated[
+    tuple[int, int, int, int],
+    Field(
+        description="Left, top, right and bottom, in pixels of the upright picture at full size."
+    ),
+]
 Method = Annotated[str, Field(max_length=400, examples=["combined", "cld+ehd:weight=2"])]
 Share = Annotated[float, Field(ge=0, le=1)]
 Colors = Annotated[
@@ -115,8 +121,8 @@ class ImageSearch(Search):
     method: Method = "combined"
 
 
-class JointSearch(ImageSearch, JsonConditions):
-    """A search by an indexed or uploaded picture, by words, by colours, or by several of these."""
+class QueryParts(Model):
+    """An indexed or uploaded picture, words, colours, a sketch, or several of these."""
 
     picture: PictureId | None = None
     name: str | None = None
@@ -125,11 +131,21 @@ class JointSearch(ImageSearch, JsonConditions):
     """What a picture shows, in any language. It needs `meaning`: see `/api/meaning`."""
     colors: Colors | None = None
     """As for a search by colours."""
-    region: tuple[int, int, int, int] | None = None
-    """Left, top, right and bottom, in pixels of the upright picture at full size."""
+    sketch: Base64Bytes | None = None
+    """A PNG in base64. Its transparent parts can be anything."""
+    region: Region | None = None
     like: Judged = []
     """Good hits. Like the bad ones, they are left out of the results."""
     unlike: Judged = []
+    method: Method = "combined"
+    """How pictures are compared with pictures."""
+
+
+class JointSearch(QueryParts, Search, JsonConditions):
+    """A search by any parts."""
+
+    explain: bool = False
+    """Give each hit its `explanation`."""
 
 
 class ColorSearch(Search, JsonConditions):
@@ -192,17 +208,36 @@ class Page(Model):
     """The `after` of the next page, or null at the end."""
 
 
+class Explanation(Model):
+    """How a picture compares with a query. No mark and no other picture changes it.
+
+    Each number runs from 0 to 1, and an unrelated photograph gets about 1/16.
+    """
+
+    summary: str
+    """One plain sentence."""
+    overall: float | None
+    """The weighted mean of `likeness` and `fits`."""
+    likeness: float | None
+    """To the query's picture, under the method."""
+    aspects: dict[str, float]
+    """The same for each aspect or term of the method alone."""
+    fits: dict[str, float]
+    """To the query's `words`, `colors` and `sketch`."""
+
+
 class Hit(Model):
     """One picture that a search found."""
 
     picture: Picture
     distance: float
     similarity: float
-    """From 0 to 1, which is at distance 0."""
+    """The distance as a score, 1 at distance 0. Marks and re-ranking move it."""
     parts: dict[str, float]
     """What the similarity is made of."""
     is_weak: bool
     """In a search by words: the picture probably does not show what they say."""
+    explanation: Explanation | None = None
 
 
 class Counts(Model):

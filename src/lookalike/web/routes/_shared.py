@@ -1,9 +1,11 @@
 """Parameters that several routes take."""
 
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import Depends, Path, Request
 
+from lookalike.common.text import printable
 from lookalike.web.models import ID_PATTERN
 
 
@@ -11,6 +13,13 @@ def binary(*media_types: str) -> dict[str, Any]:
     """Raw bytes, as an OpenAPI document describes them."""
     schema = {"schema": {"type": "string", "format": "binary"}}
     return {"content": dict.fromkeys(media_types, schema)}
+
+
+def saved_as(name: str) -> dict[str, str]:
+    """The header that has a browser save a response under a name, whatever letters that holds."""
+    spelled = quote(printable(name), safe="")
+    field = f'filename="{name}"' if spelled == name else f"filename*=utf-8''{spelled}"
+    return {"content-disposition": f"attachment; {field}"}
 
 
 async def _body(request: Request) -> bytes:

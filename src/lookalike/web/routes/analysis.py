@@ -1,13 +1,14 @@
 """What the descriptors say of a picture, and of a pair."""
 
 import contextlib
+from pathlib import PurePosixPath
 
 from fastapi import APIRouter, Response
 
 import lookalike
 from lookalike.web.library import Served
 from lookalike.web.models import Model
-from lookalike.web.routes._shared import Id, binary
+from lookalike.web.routes._shared import Id, binary, saved_as
 from lookalike.web.routes.metadata import NamedColor, colors
 from lookalike.web.uploads import Upload
 
@@ -42,6 +43,8 @@ class Gap(Model):
     distance: float
     typical: float
     """The distance between unrelated photographs."""
+    likeness: float
+    """From 0 to 1, as in a hit's `explanation`."""
 
 
 @router.get("/analysis")
@@ -69,7 +72,7 @@ def analysis(id: Id, library: Served) -> Analysis:
 def distances(id: Id, other: Id, library: Served) -> list[Gap]:
     """The distance between two pictures under each descriptor that both have."""
     first, second = (library.index.analyse(library.query(each)) for each in (id, other))
-    return [Gap(**gap._asdict()) for gap in first.gaps(second)]
+    return [Gap(**gap._asdict(), likeness=gap.likeness) for gap in first.gaps(second)]
 
 
 @router.get("/mpeg7", response_class=Response, responses={200: binary("application/xml")})
@@ -78,5 +81,5 @@ def mpeg7(id: Id, library: Served) -> Response:
     picture = library.picture(id)
     name = None if isinstance(picture, Upload) else picture.path
     document = lookalike.to_xml(library.index.analyse(library.query(id)).standard, name)
-    headers = {"content-disposition": f'attachment; filename="picture-{id}.xml"'}
+    headers = saved_as(f"{PurePosixPath(name or '').stem or 'picture'}.xml")
     return Response(document, media_type="application/xml", headers=headers)

@@ -1,4 +1,8 @@
+// @ts-check
 // The address holds the search, so that Back and bookmarks work. Views draw what it says.
+
+/** @import { Settings } from "./types.js" */
+/** @typedef {{ scrollY: number, focused?: string }} Place */
 
 export const FILTERS = [
   "folder",
@@ -11,68 +15,143 @@ export const FILTERS = [
   "where",
 ];
 
+const WRITE_MS = 250; // Browsers limit how often the history is written.
+
 /** The current settings, each as text. */
-export let state = read();
+export let state = settingsIn(location.hash);
 
-let listener;
-let pendingWrite;
+/** Rises when all is to be fetched again, though the address is the same. */
+export let attempt = 0;
 
-function read() {
-  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+/** The place that the user has come back to, until a view has the pictures to show it. */
+export let returningTo = placeInHistory();
+
+/** Draw the page again. */
+export let redraw = () => {};
+
+let pendingWrite = 0;
+let lastGesture = "";
+
+/** @param {string} hash @returns {Settings} */
+function settingsIn(hash) {
+  return Object.fromEntries(new URLSearchParams(hash.slice(1)));
 }
 
-const withoutBlanks = (settings) =>
-  Object.fromEntries(Object.entries(settings).filter(([, value]) => value));
-const pick = (names) => withoutBlanks(Object.fromEntries(names.map((name) => [name, state[name]])));
+/** @returns {Place | null} */
+function placeInHistory() {
+  return history.state?.place ?? { scrollY: 0 };
+}
 
+/** @param {Settings} settings */
+const withoutBlanks = (settings) =>
+  /** @type {Record<string, string>} */ (
+    Object.fromEntries(Object.entries(settings).filter(([, value]) => value))
+  );
+
+/** Those of some settings that are set. @param {string[]} names */
+export const pick = (names) =>
+  withoutBlanks(Object.fromEntries(names.map((name) => [name, state[name]])));
+
+/** The changes that take some settings away. @param {string[]} names */
+export const without = (names) => Object.fromEntries(names.map((name) => [name, ""]));
+
+/** @param {Settings} settings */
 export const hrefOf = (settings) =>
   `#${new URLSearchParams(withoutBlanks(settings))}`.replace(/%(2C|3A)/g, decodeURIComponent);
+
 /** The conditions on metadata, such as "brand=acme". The address has one on each line. */
 export const clauses = () => state.where?.split("\n") ?? [];
+
+/** The filters, as the API takes them. */
 export const filters = () => ({ ...pick(FILTERS), ...(state.where && { where: [state.where] }) });
+
+/** @param {string | undefined} text */
 export const listOf = (text) => (text ? text.split(",") : []);
 
-/** The settings of a new search, which keeps the method and the filters. */
+/** The settings of a new search, which keeps the methods and filters. @param {Settings} settings */
 export const fresh = (settings) => ({ ...pick([...FILTERS, "method", "versus"]), ...settings });
 
 function write() {
   clearTimeout(pendingWrite);
-  history.replaceState({ ...history.state, scrollY }, "", hrefOf(state));
+  const focused = document.activeElement?.closest(".tile")?.getAttribute("data-id");
+  const place = returningTo ?? { scrollY, focused };
+  history.replaceState({ ...history.state, place }, "", hrefOf(state));
 }
 
-/** Go to other settings, as a step that Back undoes. */
-export function go(settings, marks = {}) {
+function writeSoon() {
+  clearTimeout(pendingWrite);
+  pendingWrite = setTimeout(write, WRITE_MS);
+}
+
+/**
+ * Go to other settings, as a step that Back undoes.
+ * @param {Settings} settings
+ * @param {object} notes For `history.state`.
+ */
+export function go(settings, notes = {}) {
+  if (hrefOf(settings) === hrefOf(state)) return;
   write();
-  state = withoutBlanks(settings);
-  history.pushState(marks, "", hrefOf(state));
-  listener();
+  const isOtherView = settings.view !== state.view;
+  [state, returningTo, lastGesture] = [withoutBlanks(settings), null, ""];
+  history.pushState(notes, "", hrefOf(state));
+  redraw();
+  if (isOtherView) scrollTo(0, 0);
 }
 
-export const change = (changes, marks) => go({ ...state, ...changes }, marks);
+/** @param {Settings} changes @param {object} [notes] */
+export const change = (changes, notes) => go({ ...state, ...changes }, notes);
 
-/** Change settings without a step, as while a slider moves. Browsers limit how often we write. */
+/** Change settings without a step. @param {Settings} changes */
 export function adjust(changes) {
   state = withoutBlanks({ ...state, ...changes });
-  clearTimeout(pendingWrite);
-  pendingWrite = setTimeout(write, 250);
-  listener();
+  writeSoon();
+  redraw();
 }
 
-export function watchAddress(onChange) {
-  listener = onChange;
+/**
+ * Change settings again and again, as a slider or an arrow key does. All that is one step.
+ * @param {string} gesture Names the control.
+ * @param {Settings} changes
+ */
+export function revise(gesture, changes) {
+  if (gesture === lastGesture) return adjust(changes);
+  const before = state;
+  change(changes);
+  if (state !== before) lastGesture = gesture;
+}
+
+export function tryAgain() {
+  attempt++;
+  redraw();
+}
+
+/** Scroll to the place that the user has come back to, if any, and return it. */
+export function arrive() {
+  const place = returningTo;
+  returningTo = null;
+  if (place) scrollTo(0, place.scrollY);
+  return place;
+}
+
+/** @param {() => void} draw */
+export function watchAddress(draw) {
+  redraw = draw;
   history.scrollRestoration = "manual";
+  addEventListener("scroll", writeSoon, { passive: true });
+  addEventListener("beforeunload", write);
   addEventListener("popstate", () => {
     clearTimeout(pendingWrite);
-    state = read();
-    listener();
-    scrollTo(0, history.state?.scrollY ?? 0);
+    const behindDetails = () => hrefOf({ ...state, detail: "", side: "" });
+    const [before, hadDetails] = [behindDetails(), state.detail];
+    [state, lastGesture] = [settingsIn(location.hash), ""];
+    returningTo = hadDetails && before === behindDetails() ? null : placeInHistory();
+    draw();
   });
   addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='#']");
+    const link = event.target instanceof Element && event.target.closest("a[href^='#']");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    go(Object.fromEntries(new URLSearchParams(link.hash.slice(1))));
-    scrollTo(0, 0);
+    go(settingsIn(link.getAttribute("href") ?? ""));
   });
-  listener();
+  draw();
 }

@@ -1,6 +1,21 @@
+// @ts-check
 // Building elements. Text only ever becomes text nodes, so a file name cannot turn into markup.
 
-/** An element from "tag.class", its attributes, handlers and styles, and its children. */
+/** @import { Child, Point } from "./types.js" */
+/** @typedef {{ style?: Record<string, string>, [name: string]: any }} Attributes */
+/**
+ * @template {string} Selector
+ * @typedef {Selector extends `${infer Tag}.${string}` ? Tag : Selector} TagOf
+ */
+
+/**
+ * An element from "tag.class", its attributes, handlers and styles, and its children.
+ * @template {string} Selector
+ * @param {Selector} selector
+ * @param {Attributes} attributes
+ * @param {...Child} children
+ * @returns {HTMLElementTagNameMap[TagOf<Selector> & keyof HTMLElementTagNameMap]}
+ */
 export function h(selector, { style = {}, ...attributes } = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
@@ -12,13 +27,33 @@ export function h(selector, { style = {}, ...attributes } = {}, ...children) {
     else if (value !== false && value != null)
       element.setAttribute(name, value === true ? "" : value);
   }
-  return fill(element, children);
+  return /** @type {any} */ (fill(element, children));
 }
 
-/** Replace an element's children. Lists are flattened, and what is false is left out. */
+/**
+ * Replace an element's children. Lists are flattened, and what is false is left out.
+ * @param {HTMLElement} element
+ * @param {...Child} children
+ */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  element.replaceChildren(.../** @type {any[]} */ (children).flat(Infinity).filter(Boolean));
   return element;
+}
+
+/**
+ * A function that does its work again only when `inputs` gives something else.
+ * @template Result
+ * @param {() => unknown} inputs
+ * @param {() => Result} work
+ */
+export function remembered(inputs, work) {
+  /** @type {{ key: string, result: Result } | undefined} */
+  let last;
+  return () => {
+    const key = JSON.stringify([inputs()]);
+    if (last?.key !== key) last = { key, result: work() };
+    return last.result;
+  };
 }
 
 const ICONS = {
@@ -31,8 +66,12 @@ const ICONS = {
   theme: "M20 14.5A8.5 8.5 0 0 1 9.5 4 8.5 8.5 0 1 0 20 14.5",
   previous: "M15 5l-7 7 7 7",
   next: "M9 5l7 7-7 7",
+  select: "M7 4h10v16l-5-4-5 4z",
 };
 
+/** @typedef {keyof typeof ICONS} Icon */
+
+/** @param {Icon} name */
 export function icon(name) {
   const [svg, path] = ["svg", "path"].map((tag) =>
     document.createElementNS("http://www.w3.org/2000/svg", tag),
@@ -44,9 +83,16 @@ export function icon(name) {
   return svg;
 }
 
+/** @typedef {(event: MouseEvent) => unknown} OnClick */
+
+/** @param {Child} text @param {OnClick} onclick @param {Attributes} more */
 export const button = (text, onclick, more = {}) =>
   h("button", { type: "button", onclick, ...more }, text);
 
+/** @param {Child} text @param {OnClick} onclick */
+export const linkButton = (text, onclick) => button(text, onclick, { class: "link" });
+
+/** @param {Icon} name @param {string} label @param {OnClick} onclick @param {Attributes} more */
 export const iconButton = (name, label, onclick, more = {}) =>
   h(
     "button.icon",
@@ -54,23 +100,36 @@ export const iconButton = (name, label, onclick, more = {}) =>
     icon(name),
   );
 
-/** A handler that passes over the second click of a double one. */
-export const once = (work) => (event) => event.detail > 1 || work(event);
+/** A handler that passes over the second click of a double one. @param {OnClick} work */
+export const once = (work) => (/** @type {MouseEvent} */ event) => event.detail > 1 || work(event);
 
+/** @param {string} label @param {Child} control */
 export const field = (label, control) => h("label.field", {}, h("span", {}, label), control);
 
-/** A select element from an object of values and their labels. */
+/**
+ * @param {Record<string, string>} choices Values and their labels.
+ * @param {(value: string) => unknown} onchange
+ * @param {Attributes} more
+ */
 export function select(choices, onchange, more = {}) {
   const options = Object.entries(choices).map(([value, label]) => h("option", { value }, label));
-  return h("select", { onchange: (event) => onchange(event.target.value), ...more }, options);
+  const element = h("select", more, options);
+  element.addEventListener("change", () => onchange(element.value));
+  return element;
 }
 
-/** A labelled range that shows its value. `set` moves it without calling `onchange`. */
+/**
+ * A labelled range that shows its value. `set` moves it without calling `onchange`.
+ * @param {string} label
+ * @param {Attributes} range
+ * @param {(value: number) => string} format
+ * @param {(value: number) => unknown} onchange
+ */
 export function slider(label, range, format, onchange) {
   const input = h("input", { type: "range", "aria-label": label, ...range });
   const shown = h("span.value");
-  const set = (value) => {
-    input.value = value;
+  const set = (/** @type {number | string} */ value) => {
+    input.value = String(value);
     input.ariaValueText = shown.textContent = format(Number(value));
   };
   input.addEventListener("input", () => {
@@ -80,24 +139,33 @@ export function slider(label, range, format, onchange) {
   return { element: h("label.slider", {}, h("span", {}, label), shown, input), set };
 }
 
-/** What a view shows in place of pictures. */
+/**
+ * What a view shows in place of pictures.
+ * @param {string} title
+ * @param {string} text
+ * @param {...Child} actions
+ */
 export const notice = (title, text, ...actions) =>
   h("div.notice", {}, h("h2", {}, title), h("p", {}, text), actions);
 
-/** A modal dialog that also closes on a click beside it. */
+/** A modal dialog that also closes on a click beside it. @param {string} kind @param {string} label */
 export function dialog(kind, label) {
-  const element = h(`dialog.${kind}`, { "aria-label": label });
+  const element = h("dialog", { class: kind, "aria-label": label });
   element.addEventListener("pointerdown", (event) => event.target === element && element.close());
   document.body.append(element);
   return element;
 }
 
-/** Follow a drag. `start` gets the first point, from 0 to 1 each way, and returns the handlers. */
+/**
+ * Follow a drag. `start` gets the first point, from 0 to 1 each way, and returns the handlers.
+ * @param {HTMLElement} element
+ * @param {(point: Point) => { move(point: Point): unknown, end?(): unknown }} start
+ */
 export function onDrag(element, start) {
-  const pointOf = (event) => {
-    const box = element.getBoundingClientRect();
-    const point = [(event.clientX - box.x) / box.width, (event.clientY - box.y) / box.height];
-    return point.map((part) => Math.min(1, Math.max(0, part)));
+  /** @param {PointerEvent} event @returns {Point} */
+  const pointOf = ({ clientX, clientY }) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return [clamp((clientX - x) / width, 0, 1), clamp((clientY - y) / height, 0, 1)];
   };
   element.addEventListener("pointerdown", (down) => {
     if (down.button || !down.isPrimary) return;
@@ -111,7 +179,10 @@ export function onDrag(element, start) {
   });
 }
 
-/** The direction of each arrow key. */
+/** @param {number} value @param {number} low @param {number} high */
+export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+/** The direction of each arrow key. @type {Record<string, Point | undefined>} */
 export const ARROWS = {
   ArrowLeft: [-1, 0],
   ArrowRight: [1, 0],

@@ -1,42 +1,67 @@
+// @ts-check
 // The menu of conditions that pictures have to meet.
 
-import { FILTERS, change, filters, state } from "./address.js";
-import { collection } from "./collection.js";
-import { button, field, h, icon, select } from "./dom.js";
-import { facetsPanel } from "./facets.js";
-import { folderInput } from "./folders.js";
+/** @import { Attributes } from "./dom.js" */
 
-export const clearFilters = () => change(Object.fromEntries(FILTERS.map((name) => [name, ""])));
+import { change, pick, FILTERS, state } from "./address.js";
+import { collection } from "./collection.js";
+import { button, field, fill, h, icon, remembered, select } from "./dom.js";
+import { facetsPanel } from "./facets.js";
+import { activeFilters, clearFilters, funnelLine } from "./funnel.js";
+import { folderCensus } from "./places.js";
+
+const MOST_SUGGESTIONS = 2000;
+const SHAPES = { landscape: "Landscape", portrait: "Portrait", square: "Square" };
+
+/** @param {string} name @param {Attributes} attributes @param {(text: string) => string} tidy */
+function typed(name, attributes, tidy = (text) => text.trim()) {
+  const input = h("input", { name, autocomplete: "off", ...attributes });
+  input.addEventListener("change", () => change({ [name]: (input.value = tidy(input.value)) }));
+  return input;
+}
+
+/** Sizes are whole numbers, so "at least 1.5" is "at least 2". @param {string} name */
+const pixels = (name) =>
+  typed(name, { type: "number", min: 0, placeholder: "Pixels" }, (text) =>
+    Number(text) > 0 ? String(Math.min(Math.ceil(Number(text)), 2 ** 31 - 1)) : "",
+  );
+
+/** @param {string} name @param {Record<string, string>} choices */
+const choice = (name, choices) =>
+  select({ "": "Any", ...choices }, (value) => change({ [name]: value }), { name });
 
 export function filtersMenu() {
-  const setter = (name) => (value) => change({ [name]: value.trim() });
-  const typed = (name) => ({ name, onchange: (event) => setter(name)(event.target.value) });
-  const pixels = (name) =>
-    h("input", { type: "number", min: 0, placeholder: "Pixels", ...typed(name) });
-  const day = (name, placeholder) => h("input", { placeholder, ...typed(name) });
-  const choice = (name, choices) => select({ "": "Any", ...choices }, setter(name), { name });
   const types = Object.fromEntries(collection.info.types.map((type) => [type, type.toUpperCase()]));
-  const facets = facetsPanel();
+  const [facets, outcome] = [facetsPanel(), funnelLine()];
+  const indexed = h("datalist", { id: "indexed-folders" });
+  const controls = {
+    "In the folder": typed("folder", { list: indexed.id, placeholder: "Anywhere" }),
+    "File type": choice("types", types),
+    Shape: choice("orientation", SHAPES),
+    "Least width": pixels("min_width"),
+    "Least height": pixels("min_height"),
+    "Taken from": typed("taken_from", { placeholder: "2019" }),
+    "Taken until": typed("taken_until", { placeholder: "2021-07-14" }),
+  };
+
+  /** @param {ToggleEvent} event */
+  async function ontoggle({ newState }) {
+    if (newState !== "open") return;
+    facets.open();
+    const paths = Object.keys((await folderCensus())?.folders ?? {});
+    fill(
+      indexed,
+      paths.slice(0, MOST_SUGGESTIONS).map((value) => h("option", { value })),
+    );
+  }
+
   const menu = h(
-    "div.filters",
-    {
-      popover: "auto",
-      id: "filters",
-      role: "group",
-      "aria-label": "Conditions",
-      ontoggle: (event) => event.newState === "open" && facets.open(),
-    },
-    field("In the folder", folderInput({ placeholder: "Anywhere", ...typed("folder") })),
-    field("File type", choice("types", types)),
-    field(
-      "Shape",
-      choice("orientation", { landscape: "Landscape", portrait: "Portrait", square: "Square" }),
-    ),
-    field("Least width", pixels("min_width")),
-    field("Least height", pixels("min_height")),
-    field("Taken from", day("taken_from", "2019")),
-    field("Taken until", day("taken_until", "2021-07-14")),
+    "div.filters.keeps-focus",
+    { popover: "auto", id: "filters", role: "group", "aria-label": "Conditions", ontoggle },
+    Object.entries(controls).map(([label, control]) => field(label, control)),
+    indexed,
     facets.element,
+    outcome.element,
     button("Clear all", clearFilters),
   );
   const badge = h("span.badge");
@@ -47,13 +72,18 @@ export function filtersMenu() {
     h("span.wide", {}, "Filters"),
     badge,
   );
+  // What the user is typing stays, unless the filters themselves have changed.
+  const showValues = remembered(
+    () => pick(FILTERS),
+    () => Object.values(controls).forEach((each) => (each.value = state[each.name] ?? "")),
+  );
   const update = () => {
     // Copies are sought in the whole collection, or among those with some metadata.
     menu.classList.toggle("metadata-only", state.view === "duplicates");
     facets.update();
-    badge.textContent = Object.keys(filters()).length || "";
-    for (const control of menu.querySelectorAll("[name]"))
-      control.value = state[control.name] ?? "";
+    outcome.update();
+    badge.textContent = String(activeFilters().length || "");
+    showValues();
   };
   return { element: [opener, menu], update };
 }

@@ -37,7 +37,11 @@ export function addFolderForm() {
       (error) => fill(problem, error.message),
     );
   };
-  const input = folderInput({ name: "path", placeholder: "~/Pictures", required: true });
+  const input = folderInput({
+    name: "path",
+    placeholder: "~/Pictures, or s3://bucket/photos",
+    required: true,
+  });
   const form = h(
     "form.add-folder",
     { onsubmit },

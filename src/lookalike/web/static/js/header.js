@@ -1,6 +1,7 @@
-// The bar at the top: the views, the filters, the folders and the progress of indexing.
+// @ts-check
+// The bar at the top: the views, the words, the filters, the folders and the progress of indexing.
 
-import { fresh, hrefOf, state } from "./address.js";
+import { hrefOf, state } from "./address.js";
 import { collection, isIndexing } from "./collection.js";
 import { h, icon, iconButton } from "./dom.js";
 import { filtersMenu } from "./filters.js";
@@ -8,7 +9,7 @@ import { openFolders } from "./folders.js";
 import { wordsBox } from "./panels/words.js";
 import { chooseFile } from "./upload.js";
 
-const TABS = { browse: "Browse", colors: "Colours", sketch: "Sketch", duplicates: "Duplicates" };
+const TABS = { browse: "Browse", search: "Search", duplicates: "Duplicates" };
 
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
@@ -17,7 +18,7 @@ function switchTheme() {
 }
 
 export function header() {
-  const tabs = Object.entries(TABS).map(([view, label]) => [view, h("a", {}, label)]);
+  const tabs = Object.entries(TABS).map(([view, label]) => ({ view, link: h("a", {}, label) }));
   const [words, filters] = [wordsBox(), filtersMenu()];
   const bar = h("progress", { "aria-label": "Indexing" });
   const count = h("span.wide");
@@ -44,7 +45,7 @@ export function header() {
     h(
       "nav",
       { "aria-label": "Views" },
-      tabs.map(([, link]) => link),
+      tabs.map(({ link }) => link),
     ),
     words.element,
     h(
@@ -63,8 +64,8 @@ export function header() {
     bar,
   );
   const update = () => {
-    for (const [view, link] of tabs) {
-      link.href = hrefOf(fresh({ view }));
+    for (const { view, link } of tabs) {
+      link.href = hrefOf({ ...state, view });
       link.ariaCurrent = view === (state.view ?? "browse") ? "page" : null;
     }
     words.update();

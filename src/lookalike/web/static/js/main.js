@@ -1,52 +1,62 @@
+// @ts-check
 // Starts the page, and shows the view that the address names.
 
-import { state, watchAddress } from "./address.js";
+/** @import { View } from "./types.js" */
+
+import { adjust, arrive, state, watchAddress } from "./address.js";
 import { collection, loadCollection } from "./collection.js";
 import { showDetail } from "./detail/dialog.js";
 import { button, field, fill, h, notice } from "./dom.js";
+import { keepingFocus } from "./focus.js";
 import { header } from "./header.js";
-import { colorsPanel, moreColors } from "./panels/colors.js";
-import { picturePanel } from "./panels/picture.js";
-import { sketchPanel } from "./panels/sketch.js";
-import { moreWords, wordsPanel } from "./panels/words.js";
+import { hasQuery } from "./query.js";
+import { selectionBar } from "./selection.js";
 import { acceptFiles } from "./upload.js";
 import { browseView } from "./views/browse.js";
 import { copiesView } from "./views/copies.js";
 import { duplicatesView } from "./views/duplicates.js";
 import { searchView } from "./views/search.js";
 
-// A view has an `element`, a `title`, and `update` to draw what the address says.
-const MAKERS = new Map([
-  ["browse", browseView],
-  ["search", () => searchView(picturePanel(), moreWords(), moreColors())],
-  ["words", () => searchView(wordsPanel(), moreColors())],
-  ["colors", () => searchView(colorsPanel(), moreWords())],
-  ["sketch", () => searchView(sketchPanel())],
-  ["duplicates", duplicatesView],
-  ["copies", copiesView],
-]);
+/** @type {Record<string, () => View>} */
+const MAKERS = {
+  browse: browseView,
+  search: searchView,
+  duplicates: duplicatesView,
+  copies: copiesView,
+};
 
-const main = h("main");
+const stage = h("div", {}, h("p.notice", {}, "Opening the index…"));
+const main = h("main.keeps-focus", { tabindex: -1 }, stage);
+/** @type {Map<string, View>} */
 const views = new Map();
 
 function start() {
-  const top = header();
+  const [top, selection] = [header(), selectionBar()];
   document.body.prepend(top.element);
+  main.prepend(selection.element);
   acceptFiles();
-  const draw = () => {
-    const name = MAKERS.has(state.view) ? state.view : "browse";
-    if (!views.has(name)) views.set(name, MAKERS.get(name)());
-    const view = views.get(name);
-    if (!view.element.isConnected) fill(main, view.element);
+
+  function draw() {
+    const name = state.view ?? (hasQuery() ? "" : "browse");
+    if (!Object.hasOwn(MAKERS, name)) return adjust({ view: "search" });
+    const view = views.get(name) ?? MAKERS[name]();
+    views.set(name, view);
     document.title = `${view.title} · Lookalike`;
-    top.update();
-    view.update();
-    showDetail();
-  };
+    keepingFocus(() => {
+      if (!view.element.isConnected) fill(stage, view.element);
+      top.update();
+      selection.update();
+      view.update();
+    });
+    if (!view.sequence) arrive();
+    showDetail(view.sequence?.());
+  }
+
   collection.addEventListener("change", draw);
   watchAddress(draw);
 }
 
+/** @param {Error & { status?: number }} error */
 function refusal(error) {
   if (error.status !== 401)
     return notice(
@@ -63,5 +73,5 @@ function refusal(error) {
 }
 
 document.documentElement.style.colorScheme = localStorage.theme ?? "";
-document.body.prepend(fill(main, h("p.notice", {}, "Opening the index…")));
-loadCollection().then(start, (error) => fill(main, refusal(error)));
+document.body.prepend(main);
+loadCollection().then(start, (error) => fill(stage, refusal(error)));

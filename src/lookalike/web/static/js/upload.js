@@ -1,43 +1,63 @@
+// @ts-check
 // Searching by a file that is dropped, pasted or chosen.
 
-import { fresh, go, state } from "./address.js";
+import { change, state, tryAgain } from "./address.js";
 import { api } from "./api.js";
 import { collection } from "./collection.js";
 import { h } from "./dom.js";
+import { mark, searchBy } from "./query.js";
 import { complain, toast } from "./toast.js";
 
-const input = h("input", { type: "file", hidden: true, onchange: () => send(input.files[0]) });
+/** @param {string} picture */
+function asTheQuery(picture) {
+  const part = { picture, region: picture === state.picture ? state.region : "" };
+  if (state.view === "copies") change(part);
+  else searchBy(part);
+}
 
-export const chooseFile = () => input.click();
+const input = h("input", { type: "file", hidden: true });
 
-async function send(file) {
+/** @param {File} file @param {(id: string) => unknown} use */
+async function send(file, use = asTheQuery) {
   const limit = collection.info.limits.upload_bytes;
   if (file.size > limit) return toast(`${file.name} is over the limit of ${limit >> 20} MiB.`);
   document.body.classList.add("sending");
   try {
-    const picture = await api("uploads", { body: file });
-    go(fresh({ view: state.view === "copies" ? "copies" : "search", picture: picture.id }));
-    scrollTo(0, 0);
+    const { id } = await api("uploads", { body: file });
+    // The same bytes get the same id, so the address can name an upload that the server had lost.
+    if (location.hash.includes(id)) tryAgain();
+    if (!state.like?.includes(id) && !state.unlike?.includes(id)) use(id);
   } catch (error) {
     complain(error);
   }
   document.body.classList.remove("sending");
-  input.value = "";
 }
+
+/** @param {(id: string) => unknown} use */
+function choose(use) {
+  input.value = "";
+  input.onchange = () => input.files?.length && send(input.files[0], use);
+  input.click();
+}
+
+export const chooseFile = () => choose(asTheQuery);
+export const chooseAnotherExample = () => choose((id) => mark("like", id));
 
 export function acceptFiles() {
   const veil = h("div.veil", { hidden: true }, "Drop a picture to find more like it");
   document.body.append(input, veil);
-  addEventListener("paste", ({ clipboardData: { files } }) => files.length && send(files[0]));
+  addEventListener("paste", ({ clipboardData }) => {
+    if (clipboardData?.files.length) send(clipboardData.files[0]);
+  });
   addEventListener("dragover", (event) => {
     event.preventDefault();
-    veil.hidden = !event.dataTransfer.types.includes("Files");
+    veil.hidden = !event.dataTransfer?.types.includes("Files");
   });
   veil.addEventListener("dragleave", () => (veil.hidden = true));
   addEventListener("drop", (event) => {
     event.preventDefault();
     veil.hidden = true;
-    const [file] = event.dataTransfer.files;
+    const file = event.dataTransfer?.files[0];
     if (file) send(file);
     else toast("That is not a file. Copy the picture and paste it here, or save it first.");
   });

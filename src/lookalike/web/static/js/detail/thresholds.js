@@ -1,34 +1,51 @@
+// @ts-check
 // A hit's MR and MW against the query's CTh and ETh.
 
-import { filters, state } from "../address.js";
-import { api } from "../api.js";
-import { collection } from "../collection.js";
+/** @import { Counts, Subject } from "../types.js" */
+
 import { h } from "../dom.js";
 import { figure } from "../format.js";
-import { parseTerm } from "../panels/method.js";
+import { tolerancesOf } from "../methods.js";
 
-const TESTS = [
+const TESTS = /** @type {const} */ ([
   {
     field: "match_ratio",
     option: "color_tolerance",
-    label: "Match ratio",
+    label: "Match ratio (MR): the mean brightness",
     own: "MR",
-    query: "CTh",
+    query: "colour threshold (CTh)",
   },
   {
     field: "match_weight",
     option: "edge_tolerance",
-    label: "Match weight",
+    label: "Match weight (MW): the amount of edges",
     own: "MW",
-    query: "ETh",
+    query: "edge threshold (ETh)",
   },
-];
+]);
 
-function gauge(test, tolerance, [query, hit]) {
-  const [centre, value] = [query[test.field], hit?.[test.field]];
-  const reach = 1.15 * Math.max(3 * tolerance, hit ? Math.abs(value - centre) : 0) || 1;
-  const at = (offset) => `${50 + (50 * offset) / reach}%`;
-  const verdict = Math.abs(value - centre) <= tolerance ? "accepted" : "rejected";
+/** @param {number} offset Of the hit from the query. @param {number} tolerance @param {string} verdict */
+function scale(offset, tolerance, verdict) {
+  const reach = 1.15 * Math.max(3 * tolerance, Math.abs(offset)) || 1;
+  const at = (/** @type {number} */ value) => `${50 + (50 * value) / reach}%`;
+  return h(
+    "div.scale",
+    { "aria-hidden": true },
+    h("span.band", { style: { left: at(-tolerance), right: at(-tolerance) } }),
+    h("span", { class: `mark ${verdict}`, style: { left: at(offset) } }),
+  );
+}
+
+/**
+ * Only a test that the search made gets a verdict.
+ * @param {typeof TESTS[number]} test
+ * @param {number | null | undefined} centre
+ * @param {number} value
+ * @param {number | undefined} tolerance
+ */
+function gauge(test, centre, value, tolerance) {
+  const isTested = centre != null && tolerance !== undefined;
+  const verdict = isTested ? (Math.abs(value - centre) <= tolerance ? "accepted" : "rejected") : "";
   return h(
     "div.gauge",
     {},
@@ -36,44 +53,45 @@ function gauge(test, tolerance, [query, hit]) {
       "p.spread",
       {},
       h("strong", {}, test.label),
-      hit && h(`span.${verdict}`, {}, `${test.own} ${figure(value)}: ${verdict}`),
+      h("span", { class: verdict }, `${test.own} ${figure(value)}`, verdict && `: ${verdict}`),
     ),
-    h(
-      "div.scale",
-      { "aria-hidden": true },
-      h("span.band", { style: { left: at(-tolerance), right: at(-tolerance) } }),
-      hit && h(`span.mark.${verdict}`, { style: { left: at(value - centre) } }),
-    ),
-    h("small", {}, `${test.query} ${figure(centre)} ± ${figure(tolerance)}`),
+    isTested && scale(value - centre, tolerance, verdict),
+    centre != null &&
+      h(
+        "small",
+        {},
+        `The query’s own is the ${test.query}: ${figure(centre)}`,
+        isTested ? ` ± ${figure(tolerance)}.` : ". It played no part in this search.",
+      ),
   );
 }
 
-export async function thresholds(subjects) {
-  if (!subjects.every((subject) => TESTS.every(({ field }) => subject[field] !== null)))
-    return null;
-  const { options } = parseTerm(state.method ?? "");
-  const tolerances = TESTS.map(({ option }) =>
-    Number(options[option] ?? collection.info.tolerances[option]),
-  );
-  const method = ["threshold", ...TESTS.map(({ option }, i) => `${option}=${tolerances[i]}`)].join(
-    ":",
-  );
-  const { counts } = await api("search", {
-    body: { ...filters(), picture: subjects[0].picture.id, method, k: 1 },
+/**
+ * @param {Subject | undefined} query
+ * @param {Subject} hit
+ * @param {string} method
+ * @param {Counts | null | undefined} counts Those of the search itself.
+ */
+export function thresholds(query, hit, method, counts) {
+  const tolerances = tolerancesOf(method);
+  const gauges = TESTS.flatMap((test) => {
+    const value = hit[test.field];
+    return value === null
+      ? []
+      : gauge(test, query?.[test.field], value, tolerances.get(test.option));
   });
-  return h(
-    "section",
-    {},
-    h("h3", {}, "Thresholds"),
+  const tally =
+    query &&
+    counts &&
+    ` This search: ${counts.accepted.toLocaleString()} accepted, ${counts.rejected.toLocaleString()} rejected.`;
+  return (
+    gauges.length &&
     h(
-      "p.hint",
+      "section",
       {},
-      `Pictures within both bands are accepted: ${counts.accepted.toLocaleString()} accepted, ${counts.rejected.toLocaleString()} rejected.`,
-    ),
-    h(
-      "div.sections",
-      {},
-      TESTS.map((test, i) => gauge(test, tolerances[i], subjects)),
-    ),
+      h("h3", {}, "Thresholds"),
+      h("p.hint", {}, "The threshold methods rank only pictures near the query in these.", tally),
+      h("div.sections", {}, gauges),
+    )
   );
 }

@@ -1,60 +1,56 @@
-// Colours with shares. The address holds them as "d12b2b:30,16224d", where no share means any.
+// @ts-check
+// The query's colours, each with a slider for its share.
 
-import { adjust, change, listOf, state } from "../address.js";
+/** @import { Wish } from "../shares.js" */
+/** @import { Panel } from "../types.js" */
+
+import { change, revise, state } from "../address.js";
 import { collection } from "../collection.js";
-import { fill, h, iconButton, slider } from "../dom.js";
+import { fill, h, iconButton, once, remembered, slider } from "../dom.js";
+import { fitted, readColors, restOf, spellColors } from "../shares.js";
 import { toast } from "../toast.js";
-import { swatches } from "./swatches.js";
+import { section } from "./section.js";
+import { colorName, swatches } from "./swatches.js";
 
-const UNSTATED_WIDTH = 20;
+/** The colours before a slider began to move, so that those which gave way can grow back. */
+let sliding = { hex: "", from: readColors(), to: "" };
 
-const read = () =>
-  listOf(state.colors).map((text) => ({
-    hex: text.split(":")[0],
-    share: Number(text.split(":")[1] ?? 0),
-  }));
-const spell = (colors) => ({
-  colors: colors.map(({ hex, share }) => (share ? `${hex}:${share}` : hex)).join(),
-});
-const total = (colors) => colors.reduce((sum, { share }) => sum + share, 0);
+/** @param {Wish[]} colors */
+const put = (colors) => change({ colors: spellColors(colors) });
 
-function add(color) {
-  const colors = read();
-  const most = collection.info.limits.colors;
-  if (colors.some(({ hex }) => `#${hex}` === color)) return;
+/** @param {string} hex */
+function add(hex) {
+  const [colors, most] = [readColors(), collection.info.limits.colors];
+  if (colors.some((color) => color.hex === hex)) return;
   if (colors.length >= most) return toast(`A search takes up to ${most} colours.`);
-  change(spell([...colors, { hex: color.slice(1), share: 0 }]));
+  put(fitted([...colors, { hex, share: 0 }]));
 }
 
-/** Give one colour a share. The others shrink if the picture would be more than full. */
-function resize(position, share) {
-  const colors = read();
-  const scale = Math.min(1, (100 - share) / (total(colors) - colors[position].share || 1));
-  adjust(
-    spell(
-      colors.map((color, i) => ({
-        ...color,
-        share: i === position ? share : Math.floor(color.share * scale),
-      })),
+/** @param {string} hex @param {number} share */
+function resize(hex, share) {
+  const from = sliding.hex === hex && sliding.to === state.colors ? sliding.from : readColors();
+  const moved = { hex, share };
+  const colors = from.map((color) => (color.hex === hex ? moved : color));
+  sliding = { hex, from, to: spellColors(fitted(colors, moved)) };
+  revise(`share of ${hex}`, { colors: sliding.to });
+}
+
+/** @param {Wish} color */
+function row({ hex }) {
+  const name = colorName(hex);
+  const share = slider(
+    name,
+    { min: 0, max: 100, step: 1 },
+    (value) => (value ? `${value}%` : `the rest, ${Math.round(restOf(readColors())) || 0}%`),
+    (value) => resize(hex, value),
+  );
+  const well = h("input.well", { type: "color", value: `#${hex}`, "aria-label": `Change ${name}` });
+  well.addEventListener("change", () =>
+    put(
+      readColors().map((each) => (each.hex === hex ? { ...each, hex: well.value.slice(1) } : each)),
     ),
   );
-}
-
-function row({ hex }, position) {
-  const put = (...others) => change(spell(read().toSpliced(position, 1, ...others)));
-  const share = slider(
-    `#${hex}`,
-    { min: 0, max: 100, step: 5 },
-    (value) => (value ? `${value}%` : "any share"),
-    (value) => resize(position, value),
-  );
-  const onchange = (event) => put({ ...read()[position], hex: event.target.value.slice(1) });
-  const well = h("input.well", {
-    type: "color",
-    value: `#${hex}`,
-    "aria-label": `Change #${hex}`,
-    onchange,
-  });
+  const remove = once(() => put(readColors().filter((each) => each.hex !== hex)));
   return {
     set: share.set,
     element: h(
@@ -62,67 +58,39 @@ function row({ hex }, position) {
       {},
       well,
       share.element,
-      iconButton("close", `Remove #${hex}`, () => put()),
+      iconButton("close", `Remove ${name}`, remove),
     ),
   };
 }
 
-/** The colours as the API takes them, if there are any. */
-export const wantedColors = () =>
-  state.colors &&
-  Object.fromEntries(read().map(({ hex, share }) => [`#${hex}`, share / 100 || null]));
+/** The colours side by side, each as wide as the share that is searched for. */
+export function colorStripes() {
+  const colors = readColors();
+  return colors.map(({ hex, share }) =>
+    h("span", { style: { background: `#${hex}`, width: `${share || restOf(colors)}%` } }),
+  );
+}
 
-function colorControls() {
+/** @returns {Panel} */
+export function colorsPanel() {
   const [bar, list] = [h("div.mix", { "aria-hidden": true }), h("div.stack")];
-  let rows = [];
-  let shown;
-
-  function update() {
-    const colors = read();
-    if (shown !== (shown = colors.map(({ hex }) => hex).join())) {
-      rows = colors.map(row);
+  const frame = section("Colours", "colors", swatches("Colours to find", add), bar, list);
+  const rows = remembered(
+    () => readColors().map(({ hex }) => hex),
+    () => {
+      const made = readColors().map(row);
       fill(
         list,
-        rows.map(({ element }) => element),
+        made.map(({ element }) => element),
       );
-    }
-    colors.forEach(({ share }, position) => rows[position].set(share));
-    fill(
-      bar,
-      colors.map(({ hex, share }) =>
-        h("span", { style: { background: `#${hex}`, width: `${share || UNSTATED_WIDTH}%` } }),
-      ),
-    );
-  }
-
-  return { element: [swatches(add), bar, list], update };
-}
-
-export function colorsPanel() {
-  const { element, update } = colorControls();
-  const invitation = [
-    "Pick a colour or a few",
-    "Then slide each one to say how much of the picture it should fill.",
-  ];
-  return {
-    element: [h("h2", {}, "Search by colours"), ...element],
-    title: "Colours",
-    update,
-    invitation,
-  };
-}
-
-/** Controls that add colours to a search by something else. */
-export function moreColors() {
-  const body = h("div.stack");
-  const element = h("details.method", { ontoggle: update }, h("summary", {}, "With colours"), body);
-  let controls;
-  let had;
+      return made;
+    },
+  );
   function update() {
-    if (state.colors && !had) element.open = true;
-    had = state.colors;
-    if (element.open && !controls) fill(body, (controls = colorControls()).element);
-    controls?.update();
+    frame.update();
+    const [colors, shown] = [readColors(), rows()];
+    colors.forEach(({ share }, position) => shown[position].set(share));
+    fill(bar, colorStripes()).hidden = !colors.length;
   }
-  return { element, update };
+  return { element: frame.element, update };
 }

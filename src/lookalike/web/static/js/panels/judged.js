@@ -1,47 +1,47 @@
-// The hits that the user has marked as good or bad.
+// @ts-check
+// The further examples, and the hits that the user has marked as good or bad.
 
-import { change, listOf, state } from "../address.js";
+/** @import { Panel } from "../types.js" */
+
+import { attempt, listOf, state } from "../address.js";
 import { addressOf } from "../api.js";
-import { fill, h, icon } from "../dom.js";
+import { fill, h, icon, once, remembered } from "../dom.js";
+import { unmark } from "../query.js";
 
 const HEADINGS = { like: "More like", unlike: "Less like" };
+const LABEL = "Take this mark back";
 
-function chip(verdict, id) {
-  const onclick = () =>
-    change({
-      [verdict]: listOf(state[verdict])
-        .filter((other) => other !== id)
-        .join(),
-    });
-  const image = h("img", { src: addressOf(id, "thumbnail"), alt: "" });
-  return h(
-    `button.chip.${verdict}`,
-    { onclick, "aria-label": "Take this mark back", title: "Take this mark back" },
-    image,
+/** @param {string} verdict @param {string} id */
+const chip = (verdict, id) =>
+  h(
+    "button",
+    {
+      class: `chip ${verdict}`,
+      onclick: once(() => unmark(verdict, id)),
+      "aria-label": LABEL,
+      title: LABEL,
+    },
+    h("img", { src: addressOf(id, "thumbnail"), alt: "" }),
     icon("close"),
   );
-}
 
+/** @returns {Panel} */
 export function judgedPanel() {
-  const element = h("div.judged");
-  let shown;
-  function update() {
-    if (shown === `${state.like} ${state.unlike}`) return;
-    shown = `${state.like} ${state.unlike}`;
-    const rows = Object.entries(HEADINGS)
-      .filter(([verdict]) => state[verdict])
-      .map(([verdict, heading]) =>
+  const element = h("div.judged.keeps-focus");
+  const rows = () =>
+    Object.entries(HEADINGS).map(
+      ([verdict, heading]) =>
+        state[verdict] &&
         h(
           "div.chips",
           {},
-          h("h3", {}, heading),
+          h("h2", {}, heading),
           listOf(state[verdict]).map((id) => chip(verdict, id)),
         ),
-      );
-    fill(
-      element,
-      rows.length ? rows : h("p.hint", {}, "Mark hits as good or bad to refine the search."),
     );
-  }
+  const update = remembered(
+    () => [state.like, state.unlike, attempt],
+    () => fill(element, rows()),
+  );
   return { element, update };
 }

@@ -1,15 +1,44 @@
+// @ts-check
 // The query picture, on which a box can be dragged.
 
-import { change, fresh, go, listOf, state } from "../address.js";
-import { api, imageOf } from "../api.js";
+/** @import { Panel, Picture } from "../types.js" */
+
+import { attempt, change, revise, state } from "../address.js";
+import { api, imageOf, routeOf } from "../api.js";
 import { openDetail } from "../detail/dialog.js";
-import { ARROWS, button, fill, h, onDrag } from "../dom.js";
+import { ARROWS, button, clamp, fill, h, linkButton, onDrag, remembered } from "../dom.js";
 import { factsOf, nameOf } from "../format.js";
-import { methodPanel } from "./method.js";
+import { regionOf } from "../query.js";
+import { chooseAnotherExample, chooseFile } from "../upload.js";
 
 const LEAST_SIDE = 0.03;
 const STEP = 0.05;
 
+/** Boxes are left, top, right and bottom, in pixels. @typedef {number[]} Box */
+
+/**
+ * A box after an arrow key. It stops at an edge, and keeps its size unless that is what changes.
+ * @param {Box} box
+ * @param {number[]} sides The picture's width and height.
+ * @param {number[]} arrow
+ * @param {boolean} resizes
+ */
+function nudged(box, sides, arrow, resizes) {
+  const moved = [...box];
+  sides.forEach((side, axis) => {
+    const [low, high, step] = [box[axis], box[axis + 2], Math.ceil(STEP * side)];
+    const shift = clamp(
+      step * arrow[axis],
+      resizes ? Math.min(0, low + step - high) : -low,
+      side - high,
+    );
+    moved[axis] += resizes ? 0 : shift;
+    moved[axis + 2] += shift;
+  });
+  return moved;
+}
+
+/** @returns {Panel} */
 export function picturePanel() {
   const box = h("div.box", { hidden: true });
   const frame = h("div.frame", {
@@ -18,85 +47,91 @@ export function picturePanel() {
     "aria-label": "The query. Arrow keys move a box to search by, and with Shift they resize it.",
     onkeydown: nudge,
   });
-  const [about, method] = [h("div.about"), methodPanel()];
-  const whole = button("Whole picture", () => change({ region: "" }), { class: "link" });
-  const hint = h("span", {}, "Drag a box to search by a part.");
-  const details = button("Details", () => openDetail(state.picture), { class: "link" });
-  const findCopies = () => go(fresh({ view: "copies", picture: state.picture }));
-  let picture;
-  let wanted;
-
-  // Boxes are left, top, right and bottom: from 0 to 1 here, and in pixels in the address.
-  const side = (edge) => (edge % 2 ? picture.height : picture.width);
-  const current = () =>
-    state.region && listOf(state.region).map((value, edge) => value / side(edge));
-
-  function drawBox(edges) {
-    box.hidden = whole.hidden = !edges;
-    hint.hidden = Boolean(edges) || !picture.has_pixels;
-    const [left, top, right, bottom] = edges || [];
-    if (edges)
-      box.style.inset = [top, 1 - right, 1 - bottom, left]
-        .map((part) => `${100 * part}%`)
-        .join(" ");
-  }
-
-  function commit(edges) {
-    const isUsable = edges && edges[2] - edges[0] > LEAST_SIDE && edges[3] - edges[1] > LEAST_SIDE;
-    if (isUsable && picture.has_pixels)
-      change({ region: edges.map((part, edge) => Math.round(part * side(edge))).join() });
-    else drawBox(current());
-  }
-
-  function nudge(event) {
-    const arrow = ARROWS[event.key];
-    if (!arrow || !picture || event.altKey) return;
-    event.preventDefault();
-    const moved = (part, edge) => part + (event.shiftKey && edge < 2 ? 0 : STEP * arrow[edge % 2]);
-    commit(
-      (current() || [0.25, 0.25, 0.75, 0.75])
-        .map(moved)
-        .map((part) => Math.min(1, Math.max(0, part))),
-    );
-  }
-
-  onDrag(frame, ([x0, y0]) => {
-    let edges;
-    return {
-      move: ([x, y]) =>
-        drawBox((edges = [Math.min(x0, x), Math.min(y0, y), Math.max(x0, x), Math.max(y0, y)])),
-      end: () => commit(edges),
-    };
-  });
-
-  async function update() {
-    method.update();
-    if (state.picture !== wanted || !picture) {
-      const id = (wanted = state.picture);
-      const found = id && (await api(`pictures/${encodeURIComponent(id)}`).catch(() => null)); // The hits say why.
-      if (id !== wanted) return;
-      picture = found;
-      query.hidden = !picture;
-      if (!picture) return;
-      frame.style.setProperty("--shape", picture.width / picture.height || 1.5);
-      fill(frame, imageOf(picture, "image", { side: 800 }), box);
-      fill(
-        about,
-        h("h2", { title: picture.path }, nameOf(picture)),
-        h("small", {}, factsOf(picture)),
-      );
-    }
-    drawBox(current());
-  }
-
+  const about = h("div.about");
   const query = h(
     "div.query",
     { hidden: true },
     frame,
     about,
-    h("p.hint.spread", {}, hint, whole, details),
-    button("Find its copies", findCopies),
+    h(
+      "p.links",
+      {},
+      linkButton("Details", () => picture && openDetail(picture.id)),
+      linkButton("Find its copies", () => change({ view: "copies" })),
+      linkButton("Add another picture", chooseAnotherExample),
+    ),
   );
-  const invitation = ["No picture to search by", "Drop, paste or choose one."];
-  return { element: query, settings: method.element, title: "More like this", update, invitation };
+  const offer = button("Add a picture", chooseFile, { hidden: true });
+  /** @type {Picture | null} */
+  let picture = null;
+
+  const sides = () => [picture?.width || 1, picture?.height || 1];
+  /** @param {number[]} shares @returns {Box} */
+  const inPixels = (shares) => shares.map((share, edge) => Math.round(share * sides()[edge % 2]));
+
+  /** @param {Box | undefined} edges */
+  function drawBox(edges) {
+    box.hidden = !edges;
+    const [left, top, right, bottom] = (edges ?? []).map((at, edge) => at / sides()[edge % 2]);
+    box.style.inset = [top, 1 - right, 1 - bottom, left].map((part) => `${100 * part}%`).join(" ");
+  }
+
+  /** Only a file or an upload can be cut. */
+  const canBeCut = () => Boolean(picture && (picture.modified !== null || !picture.path));
+
+  /** @param {KeyboardEvent} event */
+  function nudge(event) {
+    const arrow = ARROWS[event.key];
+    if (!arrow || !canBeCut() || event.altKey) return;
+    event.preventDefault();
+    const from = regionOf() ?? inPixels([0.25, 0.25, 0.75, 0.75]);
+    revise("box", { region: nudged(from, sides(), arrow, event.shiftKey).join() });
+  }
+
+  onDrag(frame, ([x0, y0]) => {
+    let shares = [0, 0, 0, 0];
+    return {
+      move([x, y]) {
+        shares = [Math.min(x0, x), Math.min(y0, y), Math.max(x0, x), Math.max(y0, y)];
+        if (canBeCut()) drawBox(inPixels(shares));
+      },
+      end() {
+        const least = Math.min(shares[2] - shares[0], shares[3] - shares[1]);
+        if (least > LEAST_SIDE && canBeCut()) change({ region: inPixels(shares).join() });
+        drawBox(regionOf());
+      },
+    };
+  });
+
+  /** If the picture cannot be had, the hits say why. @type {() => Promise<Picture | null>} */
+  const wanted = remembered(
+    () => [state.picture, attempt],
+    async () => (state.picture ? api(routeOf(state.picture)).catch(() => null) : null),
+  );
+
+  /** @param {Picture | null} found */
+  function show(found) {
+    picture = found;
+    query.hidden = !found;
+    offer.hidden = Boolean(found);
+    if (!found) return;
+    frame.style.setProperty("--shape", String(found.width / found.height || 1.5));
+    fill(frame, imageOf(found, "image", { side: 800 }), box);
+    fill(
+      about,
+      h("h2", { title: found.path }, nameOf(found)),
+      h("small", {}, factsOf(found)),
+      canBeCut() && h("p.hint", {}, "Drag a box on it to search by a part."),
+    );
+  }
+
+  async function update() {
+    const asked = wanted();
+    const found = await asked;
+    if (asked !== wanted()) return;
+    if (found !== picture || !found) show(found);
+    drawBox(regionOf());
+  }
+
+  return { element: h("div.stack", {}, query, offer), update };
 }

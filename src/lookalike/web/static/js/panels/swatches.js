@@ -1,3 +1,4 @@
+// @ts-check
 // Colours to pick from.
 
 import { h } from "../dom.js";
@@ -22,21 +23,26 @@ const COLORS = {
   Black: "#111111",
 };
 
-export function swatches(onPick) {
+/** @param {string} hex Without its #. */
+export const colorName = (hex) =>
+  Object.entries(COLORS).find(([, color]) => color === `#${hex}`)?.[0] ?? `#${hex}`;
+
+/** @param {string} label @param {(hex: string) => unknown} onPick */
+export function swatches(label, onPick) {
   const named = Object.entries(COLORS).map(([name, color]) =>
     h("button.swatch", {
       "aria-label": name,
       title: name,
       value: color,
       style: { background: color },
-      onclick: () => onPick(color),
+      onclick: () => onPick(color.slice(1)),
     }),
   );
   const other = h("input.swatch", {
     type: "color",
     "aria-label": "Another colour",
     title: "Another colour",
-    onchange: () => onPick(other.value),
+    onchange: () => onPick(other.value.slice(1)),
   });
-  return h("div.swatches", { role: "group", "aria-label": "Colours" }, named, other);
+  return h("div.swatches", { role: "group", "aria-label": label }, named, other);
 }

@@ -1,18 +1,22 @@
-// The whole collection, in an endless grid.
+// @ts-check
+// The whole collection, or a folder or a month of it, in one long grid.
 
-import { filters } from "../address.js";
-import { api } from "../api.js";
+/** @import { Funnel, Sequence, View } from "../types.js" */
+
+import { arrive, filters, hrefOf, redraw, returningTo, state, tryAgain } from "../address.js";
+import { latestOnly, messageOf } from "../api.js";
 import { collection, isIndexing } from "../collection.js";
-import { button, fill, h, notice } from "../dom.js";
-import { clearFilters } from "../filters.js";
+import { button, fill, h, linkButton, notice, remembered } from "../dom.js";
+import { isFocusFree, keepingFocus } from "../focus.js";
 import { addFolderForm, isLost, openFolders, progressText } from "../folders.js";
 import { counted } from "../format.js";
+import { clearFilters, funnel, isFiltered } from "../funnel.js";
 import { Grid } from "../grid.js";
-import { tile } from "../tile.js";
-
-const PAGE = 200;
-
-const isFiltered = () => Object.keys(filters()).length > 0;
+import { squares } from "../layouts.js";
+import { placesPanel } from "../places.js";
+import { tile, updateTile } from "../tile.js";
+import { Pages } from "./pages.js";
+import { partsBar } from "./parts.js";
 
 function emptyNotice() {
   const { folder, folders, can_add_folders } = collection.info;
@@ -45,88 +49,116 @@ function emptyNotice() {
   );
 }
 
+/** @param {number} length */
+function summaryOf(length) {
+  const { folders, skipped_count } = collection.info;
+  const lost = folders.filter(isLost).length;
+  const count = isIndexing() ? progressText() : length && counted(length, "picture");
+  const search = h(
+    "a",
+    { href: hrefOf({ ...state, view: "search" }) },
+    "search by colours or a sketch",
+  );
+  return [
+    count && [
+      h("strong", {}, count),
+      h("span", {}, "Pick one for more like it, drop your own, or ", search, "."),
+      skipped_count && linkButton(`${counted(skipped_count, "file")} skipped`, openFolders),
+    ],
+    lost && linkButton(`${counted(lost, "folder")} moved or out of reach`, openFolders),
+    !lost &&
+      collection.indexing.last?.problem &&
+      linkButton("Indexing did not finish", openFolders),
+  ];
+}
+
+/** @returns {View} */
 export function browseView() {
   const grid = new Grid({
     label: "Pictures",
-    tile: ({ picture }) => tile(picture, grid),
-    onEnd: () => load(),
+    layout: squares,
+    tile: ({ picture }) => tile(picture),
+    update: updateTile,
+    onRange: (first, stop) => fetchRange(first, stop),
   });
-  const [summary, message] = [h("p.summary"), h("div")];
-  const element = h("section.browse", {}, summary, grid.element, message);
-  let listing;
+  const [places, parts] = [placesPanel(), partsBar({ withQuery: false })];
+  const [summary, message] = [h("p.summary.keeps-focus"), h("div")];
+  const element = h(
+    "div.browse",
+    {},
+    summary,
+    places.element,
+    parts.element,
+    grid.element,
+    message,
+  );
+  const pages = remembered(filters, () => new Pages(filters()));
+  /** @type {Promise<Funnel> | undefined} */
+  let counting;
+  /** @type {Promise<Funnel> | undefined} */
+  let answered;
+  /** The picture to give the focus back to, once its page is there. @type {string | undefined} */
+  let focused;
 
-  async function load() {
-    const mine = listing;
-    if (mine.isLoading || mine.isAtEnd) return;
-    mine.isLoading = true;
-    try {
-      const after = mine.items.at(-1)?.picture.id ?? 0;
-      const page = await api("pictures", { query: { ...mine.filters, after, limit: PAGE } });
-      if (mine !== listing) return;
-      mine.items = mine.items.concat(page.pictures.map((picture) => ({ picture })));
-      Object.assign(mine, { isLoading: false, isAtEnd: !page.next });
-      fill(message, !mine.items.length && emptyNotice());
-      grid.show(mine.items);
-    } catch (error) {
-      if (mine !== listing) return;
-      grid.show(mine.items);
-      fill(
-        message,
-        notice("The pictures cannot be listed", error.message, button("Try again", restart)),
-      );
-    }
+  /** @param {unknown} error */
+  function fail(error) {
+    answered = undefined;
+    const clear = isFiltered() && button("Clear the filters", clearFilters);
+    const actions = [button("Try again", tryAgain), clear];
+    keepingFocus(() => {
+      fill(message, notice("The pictures cannot be listed", messageOf(error), actions));
+      grid.show([]);
+    });
   }
 
-  function summarise() {
-    const { pictures, skipped_count } = collection.info;
-    const { last } = collection.indexing;
-    const lost = collection.info.folders.filter(isLost).length;
-    const count = isIndexing()
-      ? progressText()
-      : pictures && (isFiltered() ? "Filtered from " : "") + counted(pictures, "picture");
-    fill(
-      summary,
-      count && [
-        h("strong", {}, count),
-        h("span", {}, "Pick one for more like it, or drop or paste your own."),
-        skipped_count &&
-          button(`${counted(skipped_count, "file")} skipped`, openFolders, { class: "link" }),
-      ],
-      lost &&
-        button(`${counted(lost, "folder")} moved or out of reach`, openFolders, { class: "link" }),
-      !lost && last?.problem && button("Indexing did not finish", openFolders, { class: "link" }),
-    );
-  }
+  const fetchRange = latestOnly(async (/** @type {number} */ first, /** @type {number} */ stop) => {
+    if (await pages().fetch(first, stop).catch(fail)) redraw();
+    const position = pages().positionOf(focused);
+    if (position < 0) return;
+    focused = undefined;
+    if (isFocusFree()) grid.focus(position);
+  });
 
-  const currentKey = () => JSON.stringify([filters(), collection.indexing.runs]);
-
-  function restart() {
-    listing = { key: currentKey(), filters: filters(), items: [] };
-    load();
+  /** Count the pictures again. The places above the grid come first, lest they push it down. */
+  async function count() {
+    const [asked, list] = [(counting = funnel()), pages()];
+    const [answer] = await Promise.allSettled([asked, places.update()]);
+    if (asked !== counting) return;
+    if (answer.status === "rejected") return fail(answer.reason);
+    answered = asked;
+    list.renew(answer.value.passed);
+    keepingFocus(() => fill(message, !list.length && emptyNotice()));
+    if (element.isConnected) update();
   }
 
   function update() {
-    summarise();
-    if (listing?.key === currentKey()) return grid.show(listing.items);
-    // A run that only added pictures need not take the user back to the top.
-    const { last, runs } = collection.indexing;
-    const onlyGrew = last && !last.removed && !last.moved && !last.updated;
-    if (!onlyGrew || listing?.key !== JSON.stringify([filters(), runs - 1])) return restart();
-    listing.key = currentKey();
-    resume();
+    parts.update();
+    if (funnel() !== counting) count();
+    if (counting !== answered) return;
+    const isOtherList = pages() !== grid.list;
+    keepingFocus(() => fill(summary, summaryOf(pages().length)));
+    grid.show(pages());
+    if (returningTo) {
+      focused = arrive()?.focused;
+      grid.show(pages());
+    } else if (isOtherList) scrollTo(0, 0);
   }
 
-  function resume() {
-    if (!listing.isAtEnd && listing.items.length) return;
-    Object.assign(listing, { isAtEnd: false });
-    if (listing.isLoading) restart();
-    else load();
-  }
+  /** @type {Sequence} */
+  const sequence = {
+    async neighbour(id, way) {
+      const position = pages().positionOf(id) + way;
+      if (!sequence.hasNeighbour(id, way)) return undefined;
+      await pages().fetch(position, position + 1);
+      return pages().at(position)?.picture;
+    },
+    hasNeighbour(id, way) {
+      const position = pages().positionOf(id);
+      return position >= 0 && position + way >= 0 && position + way < pages().length;
+    },
+    visit: (id) => grid.visit(pages().positionOf(id)),
+  };
 
-  collection.addEventListener("progress", () => {
-    if (!element.isConnected || !isIndexing()) return;
-    summarise();
-    if (listing.isAtEnd) resume();
-  });
-  return { element, title: "Browse", update };
+  collection.addEventListener("progress", () => element.isConnected && isIndexing() && update());
+  return { element, title: "Browse", update, sequence: () => sequence };
 }

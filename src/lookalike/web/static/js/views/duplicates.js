@@ -55,21 +55,32 @@ export function duplicatesView() {
     h("div.foot"),
   ];
   const [total, bulk] = [h("strong", { role: "status" }), h("span.buttons")];
+  const isListOnly = collection.info.shards > 0;
   const element = h(
-    "section.duplicates",
+    isListOnly ? "section.duplicates.list-only" : "section.duplicates",
     {},
     h(
       "div.review-bar",
       {},
       summary,
-      h("a", { href: "#view=copies" }, "Copies of one picture"),
-      button("Called not duplicates", () => openVerdicts(reload), { class: "link" }),
+      button("Copies of one picture", () => change({ view: "copies" }), { class: "link" }),
+      !isListOnly && button("Called not duplicates", () => openVerdicts(reload), { class: "link" }),
       field("Strictness", level),
       field("Show", kind),
-      field("Best copy", rule),
+      !isListOnly && field("Best copy", rule),
     ),
-    h("div.plan-bar", {}, total, bulk, button("Clean up…", openCleanup, { class: "primary" })),
-    h("p.hint.keys", {}, KEYS),
+    isListOnly
+      ? h("p.summary", {}, "Shards list their copies. To tick and clean up, open one index.")
+      : [
+          h(
+            "div.plan-bar",
+            {},
+            total,
+            bulk,
+            button("Clean up…", openCleanup, { class: "primary" }),
+          ),
+          h("p.hint.keys", {}, KEYS),
+        ],
     list,
     foot,
   );
