@@ -16,6 +16,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	.ci/check-page
 
 benchmark: .venv/has-cluster .venv/has-benchmark
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -46,6 +46,8 @@ SLOWEST = (
     "test_faults",
     "test_review",
     "test_page",
+    "test_place",
+    "test_one_search",
     "test_wang",
 )
 
