@@ -25,7 +25,7 @@ def demo(
         hits = index.search(query, k=11)
     with index:
         say(f"Of {len(index)} drawn pictures, these look most like {query}:")
-        show_hits(hits)
+        show_hits(hits, index.explain(query, [hit.entry for hit in hits]))
         if no_serve:
             sheet = index.path.parent / "sheet.png"
             hits.save_sheet(sheet, query=query)

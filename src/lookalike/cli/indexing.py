@@ -1,5 +1,6 @@
 """The commands that change or summarise an index."""
 
+import os
 import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated
@@ -7,10 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import lookalike
-from lookalike.cli.options import AsJson, Cluster, Indexes, Meaning, ModelName, Workers, open_index
+from lookalike.cli.options import (
+    AsJson,
+    Cluster,
+    Indexes,
+    Meaning,
+    ModelName,
+    Workers,
+    index_folders,
+    open_index,
+)
 from lookalike.cli.output import counted, say, show, show_json
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import ProgressCallback
+from lookalike.errors import UsageError
 
 if TYPE_CHECKING:
     from lookalike import Report
@@ -42,6 +53,10 @@ def index(
     ] = None,
     workers: Workers = None,
     cluster: Cluster = None,
+    shards: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Divide among N indexes, in the --index folder."),
+    ] = None,
     watch: Annotated[
         bool, typer.Option("--watch", help="Then go on, and follow each change until Ctrl+C.")
     ] = False,
@@ -49,7 +64,10 @@ def index(
     as_json: AsJson = False,
 ) -> None:
     """Add folders to the index, or bring it up to date with them."""
-    with open_index(index) as opened:
+    with open_index(index) if shards is None else _divided(index, shards, folders) as opened:
+        if shards and not folders and not opened.folders():
+            show(f"{opened.path} holds {counted(shards, 'shard')}, and no folder yet.")
+            return
         with progress_shown() as progress:
             report = opened.add(
                 *folders or (),
@@ -67,6 +85,18 @@ def index(
                 if later.has_changes or later.skipped != report.skipped:
                     _show_report(later, as_json)
                 report = later
+
+
+def _divided(index: list[str] | None, shards: int, folders: list[str] | None) -> lookalike.Shards:
+    from lookalike.common.paths import real_folder
+    from lookalike.sources.places import require_folder
+
+    home, *others = index_folders(index)
+    if others:
+        raise UsageError("--shards makes one folder of shards: give --index once")
+    for folder in folders or () if not os.path.exists(home) else ():
+        require_folder(real_folder(folder))  # So that a mistake does not make them.
+    return lookalike.Shards.create(home, shards)
 
 
 def _show_report(report: Report, as_json: bool) -> None:

@@ -40,6 +40,7 @@ def find_groups(
 ) -> Groups:
     """The groups of copies in a scope. What was found out is kept in the folder `memories`."""
     level = strictness_named(strictness)
+    snapshot.descriptor_columns()  # Refuses shards that differ.
     return _Finder(Pictures(snapshot, scope), keep, progress).find(level, memories)
 
 

@@ -21,7 +21,6 @@ from lookalike.indexing.named import Named
 from lookalike.indexing.report import Report
 from lookalike.sources.excludes import Excluder
 from lookalike.sources.walk import walk
-from lookalike.store import metadata
 
 _SAMPLE_ROWS = 1000
 
@@ -91,11 +90,7 @@ class _Loader:
         column = self._best_column(words, matcher)
         found = self._matched(column, matcher)
         changes = [(ids[path], fields) for path, _, fields in self._distinct(found, column)]
-        with index.editor() as editor:
-            # A picture that has left meanwhile must not leave metadata behind.
-            there = {entry.id for entry in editor.entries([number for number, _ in changes])}
-            metadata.merge(editor.connection, [each for each in changes if each[0] in there])
-        self.loaded.pictures = len(there)
+        self.loaded.pictures = index.merge_metadata(changes)
 
     def add(
         self, add: Callable[[Sequence[Named]], Report], words: Sequence[str], folder: bytes

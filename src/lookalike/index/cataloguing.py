@@ -1,8 +1,8 @@
 """The calls of `Index` about metadata and colours."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from lookalike.common.fields import checked, checked_key
+from lookalike.common.fields import Changes, checked, checked_key
 from lookalike.common.options import listed, of_type
 from lookalike.descriptors.swatches import Swatch, Swatches, swatches_of
 from lookalike.index.door import EntryKey, Likeness, entry_of, example_of, filter_of
@@ -27,6 +27,14 @@ class Cataloguing(Opened):
         self.entry(entry)  # So that a mistake does not make an index.
         with self.editor() as editor:
             stored.merge(editor.connection, [(entry_of(editor, entry).id, changes)])
+
+    def merge_metadata(self, changes: Sequence[tuple[int, Changes]]) -> int:
+        """Many checked changes by id; returns how many applied. For this package's own use."""
+        with self.editor() as editor:
+            # A picture that has left meanwhile must not leave metadata behind.
+            there = {entry.id for entry in editor.entries([number for number, _ in changes])}
+            stored.merge(editor.connection, [each for each in changes if each[0] in there])
+        return len(there)
 
     def entry(self, key: EntryKey) -> Entry:
         """The entry with an id, a name or a path."""

@@ -60,6 +60,9 @@ from lookalike.store.within import Within
 
 _LONG_RUN = 20_000
 
+type Run = partial[Report]
+"""Indexes some pictures into a database, as a call has asked."""
+
 
 class Index(Cataloguing, Reviewing):
     """A searchable collection of pictures, kept in a folder that is made on the first write.
@@ -125,17 +128,20 @@ class Index(Cataloguing, Reviewing):
                 paths = [root.path for root in snapshot.roots()]
         if not paths:
             raise UsageError("there is no folder to refresh: name one to add")
-        report = index_folders(
-            self._database,
-            paths,
+        run = partial(
+            index_folders,
             descriptors=descriptor_keys(descriptors),
             model=_model(model),
             excludes=None if exclude is None else texts("exclude", exclude),
             workers=worker_count(workers),
             cluster=cluster,
-            should_fill=of_type("fill", fill, bool, "True or False"),
-            progress=progress,
         )
+        return self._add_folders(paths, run, of_type("fill", fill, bool, "True or False"), progress)
+
+    def _add_folders(
+        self, folders: list[bytes], run: Run, fill: bool, progress: ProgressCallback
+    ) -> Report:
+        report = run(self._database, folders, should_fill=fill, progress=progress)
         self._prepare(report, progress)
         return report
 
@@ -155,16 +161,17 @@ class Index(Cataloguing, Reviewing):
         drawn a few at a time. Only `thumbnails` are kept of the pictures, so they can gain no
         descriptor later. The other arguments are those of `add`.
         """
-        progress = callback(progress)
-        report = index_images(
-            self._database,
-            pairs,
+        run = partial(
+            index_images,
             descriptors=descriptor_keys(descriptors),
             model=_model(model),
             workers=worker_count(workers),
             keeps_thumbnails=of_type("thumbnails", thumbnails, bool, "True or False"),
-            progress=progress,
         )
+        return self._add_named(pairs, run, callback(progress))
+
+    def _add_named(self, pairs: Iterable[Named], run: Run, progress: ProgressCallback) -> Report:
+        report = run(self._database, pairs, progress=progress)
         self._prepare(report, progress)
         return report
 
@@ -199,13 +206,17 @@ class Index(Cataloguing, Reviewing):
 
         If one of them is not in the index, nothing is forgotten.
         """
-        count, are_named = forgetting.forget(self._database, list(map(_target, names_or_paths)))
-        # What was derived from the forgotten pictures goes too.
-        for derived in () if are_named else (THUMBNAILS, COMPARISONS):
-            shutil.rmtree(self.path / derived, ignore_errors=True)
+        count, are_named = forgetting.forget(self._database, list(map(target_of, names_or_paths)))
+        if not are_named:
+            self._drop_derived()
         with self.snapshot() as snapshot:
             self._segments.current(snapshot.connection)
         return count
+
+    def _drop_derived(self) -> None:
+        """What was derived from forgotten pictures goes too."""
+        for derived in (THUMBNAILS, COMPARISONS):
+            shutil.rmtree(self.path / derived, ignore_errors=True)
 
     def backup(self, folder: PathLike) -> None:
         """Write the index as it is now into a new folder, while others search and write."""
@@ -434,7 +445,7 @@ class Index(Cataloguing, Reviewing):
             return summarise(snapshot, self.path)
 
 
-def _target(key: PathLike | Entry) -> forgetting.Target:
+def target_of(key: PathLike | Entry) -> forgetting.Target:
     """An entry without a file stands for its name alone, whatever lies at such a path."""
     if isinstance(key, Entry):
         return (b"", [os.fsencode(key.path)]) if key.is_file else (stored_name(key.path), [])

@@ -60,6 +60,10 @@ class Opened:
         self._segments.clear()
         self._database.close()
 
+    def _remember(self, name: str, value: object) -> None:
+        with self.editor() as editor:
+            editor.remember(name, value)
+
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
         """One state of the index. For this package's own use: it may change in any release."""

@@ -1,6 +1,7 @@
 """The calls of `Index` that lead from groups of copies, through decisions, to a clean-up."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from lookalike.cleaning.outcomes import Cleaned
 from lookalike.common.options import listed, of_type, unknown, whole_number
@@ -17,6 +18,7 @@ from lookalike.search.filters import Filter
 from lookalike.store import decisions, removals
 from lookalike.store.database import COMPARISONS
 from lookalike.store.entry import Entry
+from lookalike.store.numbering import joint_entry, joint_id
 
 
 class Reviewing(Opened):
@@ -31,8 +33,7 @@ class Reviewing(Opened):
     @keep.setter
     def keep(self, rule: str) -> None:
         ranking_named(rule)
-        with self.editor() as editor:
-            editor.remember("keep", rule)
+        self._remember("keep", rule)
 
     def duplicates(
         self,
@@ -62,9 +63,15 @@ class Reviewing(Opened):
 
         scope = Scope.of(folder, against, prefer, filter_of(where))
         rule = self.keep if keep is None else keep
+        find = partial(
+            find_groups,
+            scope=scope,
+            strictness=strictness,
+            keep=rule,
+            memories=self.path / COMPARISONS,
+        )
         with self.snapshot() as snapshot:
-            memories = self.path / COMPARISONS
-            return find_groups(snapshot, scope, strictness, rule, memories, callback(progress))
+            return snapshot.together(find, callback(progress))
 
     def plan_clean_up(
         self,
@@ -198,8 +205,9 @@ class Reviewing(Opened):
         """Every "not duplicates", the latest first."""
         with self.snapshot() as snapshot:
             return [
-                Verdict(number, sorted(snapshot.entries_of(pictures), key=lambda each: each.path))
-                for number, pictures in decisions.verdict_pictures(snapshot).items()
+                Verdict(joint_id(shard, number), [joint_entry(shard, each) for each in entries])
+                for shard, own in snapshot.each(decisions.verdict_entries).items()
+                for number, entries in own.items()
             ]
 
     def undo_verdict(self, number: int) -> None:

@@ -12,11 +12,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from distributed import KilledWorker
 
 from lookalike import __version__
+from lookalike.common.progress import Progress, ProgressCallback, silent
 from lookalike.errors import StoreError
 from lookalike.indexing.connecting import check_workers, connect
 from lookalike.shards.holding import Holder, answer_to, request_for, seen
@@ -198,9 +200,10 @@ class _RemoteUnion(Union):
         """A group is what one worker holds."""
         return self._workers.ask(question, numbers)
 
-    def together[T](self, question: Callable[[LocalUnion], T]) -> T:
-        """See `Union`."""
-        return self._workers.on_one_worker(question)
+    def together[T](self, question: Callable[..., T], progress: ProgressCallback) -> T:
+        """See `Catalogue`."""
+        progress(Progress("Waiting for a worker's answer"))
+        return self._workers.on_one_worker(partial(question, progress=silent))
 
     def traits(self) -> Mapping[int, Traits]:
         """See `Union`."""

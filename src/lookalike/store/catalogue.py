@@ -19,6 +19,7 @@ from lookalike.common.paths import (
     prefix_of,
     spellings,
 )
+from lookalike.common.progress import ProgressCallback
 from lookalike.descriptors.base import Model, Models
 from lookalike.images.decode import WORKING_SIZE
 from lookalike.sources.excludes import FORGOTTEN
@@ -113,9 +114,9 @@ class Catalogue:
         """The answers of all shards or of some, by their numbers. A lone index is shard 0."""
         return {0: question(self)}
 
-    def together[T](self, question: Callable[[Any], T]) -> T:
+    def together[T](self, question: Callable[..., T], progress: ProgressCallback) -> T:
         """The answer to a question that needs all shards open in one process."""
-        return question(self)
+        return question(self, progress=progress)
 
     def of_owner[T](self, joint_id: int, question: Callable[[Any, int], T]) -> T:
         """Ask the shard that an id is from, under its own id."""

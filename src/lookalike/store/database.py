@@ -31,7 +31,7 @@ _APPLICATION_ID = int.from_bytes(b"Look")
 _LOCK_NAME = "writer.lock"
 _WAIT_SECONDS = 30
 _LEAST_SQLITE = (3, 35)  # For RETURNING and DROP COLUMN.
-_LITTER = (".DS_Store", "lost+found")
+LITTER = (".DS_Store", "lost+found")
 _NO_SHARED_MEMORY = {
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_IOERR_SHMOPEN,
@@ -163,7 +163,7 @@ class Database:
         with self._checking, self.translating_errors():
             if not self._file.exists():
                 names = os.listdir(self.folder) if self.folder.exists() else []
-                if any(not name.startswith((CATALOGUE_NAME, *_LITTER)) for name in names):
+                if any(not name.startswith((CATALOGUE_NAME, *LITTER)) for name in names):
                     if self._file.exists():  # Another process has just made it.
                         return self._exists()
                     if DIVISION_NAME in names:

@@ -134,14 +134,17 @@ def add_verdict(editor: Editor, apart: Sequence[Entry], others: Sequence[Entry])
     )
 
 
-def verdict_pictures(catalogue: Catalogue) -> dict[int, list[int]]:
-    """By the number of each verdict, the latest first: those of its pictures that are indexed."""
+def verdict_entries(catalogue: Catalogue) -> dict[int, list[Entry]]:
+    """By the number of each verdict, the latest first: the entries of its pictures, by path."""
     found: dict[int, list[int]] = {}
     query = """SELECT verdict, p.id FROM not_duplicates n LEFT JOIN pictures p USING (hash)
                ORDER BY verdict DESC, side"""
     for verdict, picture in catalogue.connection.execute(query):
         found.setdefault(verdict, []).extend([picture] if picture else [])
-    return found
+    return {
+        verdict: sorted(catalogue.entries_of(pictures), key=lambda entry: entry.path)
+        for verdict, pictures in found.items()
+    }
 
 
 def hand_on_verdicts(editor: Editor, old: bytes, new: bytes) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from lookalike.common.paths import reason_for
@@ -34,6 +35,8 @@ def divided(folder: str) -> list[str] | None:
 
 def declare(folder: str, count: int) -> None:
     """Have a folder open as the shards that have been made in it."""
+    with suppress(PermissionError):  # It is writable, but another user owns it.
+        os.chmod(folder, 0o700)
     Path(folder, CACHE_MARK).touch()
     with drafting(Path(folder, DIVISION_NAME)) as draft:
         draft.write_text(json.dumps({"shards": count}))

@@ -105,8 +105,38 @@ def welcome_back(connection: sqlite3.Connection) -> None:
         if settled.isdisjoint((old, new)):
             settled |= {old, new}
             unpack(connection, new, kept)
-            connection.execute("DELETE FROM departed WHERE entry = ?", (old,))
+            let_go(connection, [old])
     connection.execute("DELETE FROM departed WHERE since < ?", (time.time() - _KEPT_SECONDS,))
+
+
+def newest_entry(connection: sqlite3.Connection) -> int:
+    """Entries that are added from now on have higher ids."""
+    return int(connection.execute("SELECT coalesce(max(id), 0) FROM entries").fetchone()[0])
+
+
+def departed(connection: sqlite3.Connection) -> list[tuple[Any, ...]]:
+    """What is kept of vanished files, the latest first, each under its entry's id."""
+    query = "SELECT entry, hash, name, modified, metadata FROM departed ORDER BY entry DESC"
+    return connection.execute(query).fetchall()
+
+
+def take_in(connection: sqlite3.Connection, rows: list[tuple[Any, ...]], after: int) -> set[int]:
+    """As `welcome_back`, for another shard's `departed`. Returns those that a newer entry took."""
+    query = """SELECT e.id FROM pictures p CROSS JOIN entries e ON e.picture = p.id
+               WHERE p.hash = ?1 AND e.folder AND e.id > ?4 AND (e.name = ?2 OR e.modified = ?3)
+               AND NOT EXISTS (SELECT 1 FROM metadata WHERE entry = e.id)
+               ORDER BY e.name != ?2, e.id DESC"""
+    taken = set()
+    for old, *traits, kept in rows:
+        if new := connection.execute(query, (*traits, after)).fetchone():
+            unpack(connection, new[0], kept)
+            taken.add(old)
+    return taken
+
+
+def let_go(connection: sqlite3.Connection, entries: Iterable[int]) -> None:
+    """Drop what was kept of vanished files that have turned up."""
+    connection.executemany("DELETE FROM departed WHERE entry = ?", [(each,) for each in entries])
 
 
 def _says(had: list[tuple[Any, ...]], new: list[tuple[str, int, object]]) -> bool:

@@ -21,6 +21,8 @@ from lookalike.store.snapshot import Snapshot, distinct_keys
 from lookalike.store.traits import Traits, agreed
 from lookalike.store.within import Within
 
+ONE_INDEX_ONLY = "this works on one index, and not on shards: name one at a time"
+
 type Numbers = Iterable[int] | None
 """Some of the shards, or all."""
 
@@ -34,7 +36,7 @@ class Union(Snapshot, ABC):
     @cached_property
     def connection(self) -> NoReturn:  # type: ignore[override]
         """What is not merged here needs one index."""
-        raise UsageError("this works on one index, and not on shards: name one at a time")
+        raise UsageError(ONE_INDEX_ONLY)
 
     @abstractmethod
     def groups[T](

@@ -8,12 +8,17 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from lookalike.common.text import as_text
+from lookalike.duplicates import plan as plans
+from lookalike.duplicates.scope import Scope
 from lookalike.errors import ConflictError, UsageError
+from lookalike.shards import Shards
 from lookalike.web import limits
 from lookalike.web.library import Library, Served, pasted_path
 from lookalike.web.models import Model, Picture, SkippedFile
 
 router = APIRouter(prefix="/cleanup", tags=["Duplicates"])
+
+_NO_PLAN = plans.Plan((), {}, Scope((), None), "")
 
 
 class PlanRequest(Model):
@@ -78,9 +83,9 @@ class Restored(Model):
 
 @router.get("")
 def plan(asked: Annotated[PlanRequest, Query()], library: Served) -> Plan:
-    """The plan."""
+    """The plan. That of shards is empty."""
     index = library.index
-    made = index.plan_clean_up(library.folder)
+    made = _NO_PLAN if isinstance(index, Shards) else index.plan_clean_up(library.folder)
     words = ["lookalike", "clean", *filter(None, [library.folder]), "--index", str(index.path)]
     return Plan(
         ids=[str(removal.entry.id) for removal in made],
@@ -94,7 +99,7 @@ def plan(asked: Annotated[PlanRequest, Query()], library: Served) -> Plan:
         held_back={str(number): reason for number, reason in made.objections.items()},
         digest=made.digest,
         command=as_text(shlex.join(words)),
-        can_clean=library.is_local,
+        can_clean=library.is_local and made is not _NO_PLAN,
         restorable=len(_restorable(library)),
     )
 
