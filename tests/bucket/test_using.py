@@ -120,7 +120,8 @@ def test_a_served_folder_of_a_bucket_hides_the_rest(indexed, bucket):
     with serving(indexed, f"{bucket.url}/city") as client:
         client.app.state.library.indexer.wait()
         assert len(client.get("/api/pictures").json()["pictures"]) == 4
-        assert client.get("/api/info").json()["folders"][0]["is_reachable"]
+        (folder,) = client.get("/api/info").json()["folders"]
+        assert (folder["is_reachable"], folder["is_emptied"]) == (True, False)
         for folder in (bucket.url, f"{bucket.url}/city/../forest", "../forest"):
             assert client.get("/api/pictures", params={"folder": folder}).is_client_error
             assert client.post("/api/folders", json={"path": folder}).is_client_error

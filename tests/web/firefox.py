@@ -19,6 +19,8 @@ _OFFLINE = {
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
     "network.dns.disabled": True,
+    "app.normandy.enabled": False,
+    "app.shield.optoutstudies.enabled": False,
 }
 
 

@@ -50,8 +50,6 @@ def test_a_search_is_built_explained_and_taken_back(filled, tab):
     png = tab.until("(await import('/static/js/strokes.js')).sketchAsPng()")
     joint = lookalike.Query(like=query, unlike=bad, colors=colors, sketch=base64.b64decode(png))
     expect_hits(tab, hits := filled.search(joint, region=region))
-    tab.do("browsingContext.reload", wait="complete")
-    expect_hits(tab, hits)
 
     tab.click(".results .tile .info")
     assert tab.until("document.querySelector('.verdict').textContent")
@@ -66,4 +64,6 @@ def test_a_search_is_built_explained_and_taken_back(filled, tab):
     tab.click("[aria-label='Remove Picture']")
     expect_hits(tab, filled.search(lookalike.Query(None, (), bad, colors, joint.sketch)))
     tab.do("browsingContext.traverseHistory", delta=-1)
+    expect_hits(tab, hits)
+    tab.do("browsingContext.reload", wait="complete")
     expect_hits(tab, hits)

@@ -158,7 +158,7 @@ def test_filters_say_what_they_remove(index, page, dated):
     page.goto("/")
     press(page, "2019 2")
     expect(page.locator("main .funnel")).to_have_text(
-        "2 of 19 pictures pass. “Taken in 2019” removes 17, of which 16 have no date taken."
+        "2 of 19 pictures pass. “Taken in 2019” removes 17, 16 for having no date taken."
     )
     press(page, "July 1")
     expect(page.locator(".tile .name")).to_have_text(["2019-07.jpg"])
@@ -171,7 +171,7 @@ def test_filters_say_what_they_remove(index, page, dated):
     for label, text, outcome in [
         ("In the folder", "nowhere", "No indexed folder is called “nowhere”."),
         ("In the folder", "camera", "3 of 19 pictures pass. “In camera” removes 16."),
-        ("Least width", "240.5", "“At least 241 \N{MULTIPLICATION SIGN} 0” removes 3."),
+        ("Least width", "240.5", "“At least 241 wide” removes 3."),
         ("Taken from", "yesterday", "'yesterday' is not a date"),
     ]:
         page.get_by_label(label, exact=True).fill(text)

@@ -13,7 +13,7 @@ from tests.web.driving import expect_hits, press, settings
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
 SCREENS = [
     ("", ".tile"),
-    ("view=search", ".notice"),
+    ("view=search", ".results .notice"),
     ("view=search&picture=1&like=2&colors=d12b2b:30&sketch=7db8ea.48.1010&min_width=9", ".score"),
     (
         "view=search&picture=1&method=threshold-cld:color_tolerance=0.1&versus=cld%2Behd",
@@ -61,6 +61,9 @@ def test_the_place_outlasts_reloads_and_back_but_not_a_new_search(many, page):
     page.go_back()
     expect(tile).to_be_focused()
     expect(tile).to_be_in_viewport()
+    for tab in ("Search", "Browse"):
+        page.get_by_role("link", name=tab, exact=True).dispatch_event("click")
+    expect(tile).to_be_in_viewport()
 
 
 def test_next_goes_past_the_loaded_hits_and_marks_have_a_limit(many, page):
@@ -104,7 +107,7 @@ def test_scrolling_over_a_large_collection_takes_bounded_room(filled, page, clie
         query = dict(parse_qsl(urlsplit(route.request.url).query))
         start = int(query["offset"])
         numbers = range(start, min(total, start + int(query["limit"])))
-        pictures = [one | {"id": str(n), "path": f"/{n:0500}.jpg"} for n in numbers]
+        pictures = [one | {"id": str(n), "path": f"/{n:02000}.jpg"} for n in numbers]
         route.fulfill(json={"pictures": pictures})
 
     def room_after(shares):
@@ -124,9 +127,9 @@ def test_scrolling_over_a_large_collection_takes_bounded_room(filled, page, clie
     page.route("**/api/pictures?*", list_pictures)
     page.goto("/")
     devtools = page.context.new_cdp_session(page)
-    early = room_after(np.linspace(0, 0.1, 9))
-    if total == 100_000:  # 30 more pages, if kept, would take 4 MB.
-        assert (room_after(np.linspace(0.1, 0.9, 30)) - early < (1500, 1_500_000)).all()
+    early = room_after(np.linspace(0, 0.1, 9 if total == 100_000 else 2))
+    if total == 100_000:  # 16 more pages, if kept, would take over 6 MB.
+        assert (room_after(np.linspace(0.2, 0.9, 16)) - early < (1500, 1_500_000)).all()
     page.locator(".tile a").last.press("End")
     expect(last := page.locator(f"[aria-posinset='{total}'] a")).to_be_focused()
     expect(last).to_be_in_viewport()
@@ -141,8 +144,9 @@ def test_on_a_phone_all_fits_and_can_be_tapped(filled, page):
         expect(page.locator(sign).first).to_be_visible()
         for selector in ("html", ".detail"):
             assert page.locator(selector).evaluate("(box) => box.scrollWidth <= box.clientWidth")
-    page.goto("/#view=search&picture=1")
-    expect_hits(page, filled.search(filled.entry(1)))
+    page.goto("/#view=search&picture=3")
+    expect_hits(page, filled.search(filled.entry(3)))
+    expect(page.locator(".tile").first).to_be_in_viewport(ratio=1)
     boxes = [
         each.bounding_box() for each in page.locator(".tile").first.get_by_role("button").all()
     ]

@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -203,7 +202,7 @@ def _numbers(name: str, text: str, wanted: str, *counts: int) -> list[int]:
 
 
 def show_hits(
-    hits: Hits, explained: Sequence[Explanation] = (), *, with_reasons: bool = False
+    hits: Hits, explained: Sequence[Explanation], *, with_reasons: bool = False
 ) -> None:
     """Print hits as a table, and the weak ones as another."""
     measure = "Fit" if any(each.fits for each in explained) else "Alike"
@@ -212,10 +211,10 @@ def show_hits(
             (
                 str(rank),
                 f"{hit.distance:.4g}",
-                "" if not why or why.overall is None else f"{why.overall:.0%}",
+                "" if why.overall is None else f"{why.overall:.0%}",
                 f"{hit.path}  {why.summary}" if with_reasons else hit.path,
             )
-            for rank, (hit, why) in enumerate(zip_longest(hits, explained), 1)
+            for rank, (hit, why) in enumerate(zip(hits, explained, strict=True), 1)
             if hit.is_weak == is_weak
         ]
         if rows and is_weak:

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from lookalike import __version__
+from lookalike.common.paths import is_object
 from lookalike.common.text import as_text
 from lookalike.images.formats import FORMATS
 from lookalike.index.info import FolderInfo
@@ -186,6 +187,8 @@ async def stop_indexing(library: Served) -> Indexing:
 
 
 def _has_files(folder: str) -> bool:
+    if is_object(folder):  # A refresh reports an emptied bucket.
+        return True
     return any(not name.startswith(".") for _, _, names in os.walk(folder) for name in names)
 
 

@@ -31,6 +31,10 @@ export let redraw = () => {};
 
 let pendingWrite = 0;
 let lastGesture = "";
+/** So that its tab leads back to the same pictures. @type {Place & { filters: string } | undefined} */
+let leftBrowse;
+
+export const viewName = () => state.view ?? "browse";
 
 /** @param {string} hash @returns {Settings} */
 function settingsIn(hash) {
@@ -91,11 +95,14 @@ function writeSoon() {
 export function go(settings, notes = {}) {
   if (hrefOf(settings) === hrefOf(state)) return;
   write();
-  const isOtherView = settings.view !== state.view;
+  const left = { view: viewName(), filters: hrefOf(pick(FILTERS)), scrollY };
   [state, returningTo, lastGesture] = [withoutBlanks(settings), null, ""];
+  if (left.view === "browse") leftBrowse = left;
+  else if (viewName() === "browse" && leftBrowse?.filters === hrefOf(pick(FILTERS)))
+    returningTo = leftBrowse;
+  if (viewName() !== left.view) scrollTo(0, 0);
   history.pushState(notes, "", hrefOf(state));
   redraw();
-  if (isOtherView) scrollTo(0, 0);
 }
 
 /** @param {Settings} changes @param {object} [notes] */

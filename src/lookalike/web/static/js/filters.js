@@ -82,7 +82,7 @@ export function filtersMenu() {
     menu.classList.toggle("metadata-only", state.view === "duplicates");
     facets.update();
     outcome.update();
-    badge.textContent = String(activeFilters().length || "");
+    badge.dataset.count = String(activeFilters().length);
     showValues();
   };
   return { element: [opener, menu], update };

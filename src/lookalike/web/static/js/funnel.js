@@ -15,12 +15,18 @@ const STEPS = {
   types: { names: ["types"], label: () => `${state.types?.toUpperCase()} files` },
   size: {
     names: ["min_width", "min_height"],
-    label: () => `At least ${state.min_width ?? 0} × ${state.min_height ?? 0}`,
+    label: leastSize,
   },
   orientation: { names: ["orientation"], label: () => `Only ${state.orientation}` },
   taken: { names: ["taken_from", "taken_until"], label: period },
   where: { names: ["where"], label: () => clauses().join(", ") },
 };
+
+function leastSize() {
+  const { min_width: width, min_height: height } = state;
+  if (width && height) return `At least ${width} × ${height}`;
+  return width ? `At least ${width} wide` : `At least ${height} high`;
+}
 
 function period() {
   const { taken_from: from, taken_until: until } = state;
@@ -48,7 +54,8 @@ function inWords({ total, passed, steps, folder }) {
   const losses = steps.map(({ filter, removed, undated }) => {
     if (filter === "folder" && !folder) return `No indexed folder is called “${state.folder}”.`;
     const label = STEPS[/** @type {keyof typeof STEPS} */ (filter)].label();
-    const why = undated ? `, of which ${undated.toLocaleString()} have no date taken` : "";
+    const lacking = undated === removed ? "all" : undated.toLocaleString();
+    const why = undated ? `, ${lacking} for having no date taken` : "";
     return removed ? `“${label}” removes ${removed.toLocaleString()}${why}.` : "";
   });
   const verb = passed === 1 ? "passes" : "pass";

@@ -1,7 +1,7 @@
 // @ts-check
 // The bar at the top: the views, the words, the filters, the folders and the progress of indexing.
 
-import { hrefOf, state } from "./address.js";
+import { hrefOf, state, viewName } from "./address.js";
 import { collection, isIndexing } from "./collection.js";
 import { h, icon, iconButton } from "./dom.js";
 import { filtersMenu } from "./filters.js";
@@ -66,7 +66,7 @@ export function header() {
   const update = () => {
     for (const { view, link } of tabs) {
       link.href = hrefOf({ ...state, view });
-      link.ariaCurrent = view === (state.view ?? "browse") ? "page" : null;
+      link.ariaCurrent = view === viewName() ? "page" : null;
     }
     words.update();
     filters.update();

@@ -9,12 +9,15 @@ import { copyButton } from "./clipboard.js";
 import { button, fill, h } from "./dom.js";
 import { complain } from "./toast.js";
 
+// The next server on this port may show another index, whose ids mean other pictures.
+const STORED_AS = `selected with ${localStorage.access}`;
+
 /** Paths by id. @type {Map<string, string>} */
-const selected = new Map(JSON.parse(sessionStorage.selected ?? "[]"));
+const selected = new Map(JSON.parse(sessionStorage[STORED_AS] ?? "[]"));
 
 function keep() {
   redraw();
-  sessionStorage.selected = JSON.stringify([...selected]);
+  sessionStorage[STORED_AS] = JSON.stringify([...selected]);
 }
 
 /** @param {Picture} picture */

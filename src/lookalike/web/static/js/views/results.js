@@ -14,7 +14,7 @@ import { Grid } from "../grid.js";
 import { justified } from "../layouts.js";
 import { titleOf } from "../methods.js";
 import { fillMeaning } from "../panels/words.js";
-import { hasPictures, hasQuery, methodOf, pairedPicture, queryOf } from "../query.js";
+import { hasPictures, hasQuery, methodOf, queryOf } from "../query.js";
 import { selectAll } from "../selection.js";
 import { tile, updateTile } from "../tile.js";
 import { chooseFile } from "../upload.js";
@@ -118,7 +118,7 @@ export function resultsColumn(side) {
   function heading() {
     if (!grid.list.length) return `No picture seems to show “${state.text}”`;
     if (state.versus && hasPictures()) return titleOf(methodOf(side));
-    return state.text || state.colors || state.sketch ? "Best fit first" : "Most alike first";
+    return "Best hits first";
   }
 
   /** @param {typeof shown} answer */
@@ -129,7 +129,6 @@ export function resultsColumn(side) {
     grid.show(good);
     weakGrid.show(weak);
     const unseen = state.text && results?.left_out;
-    const meaning = pairedPicture() && !state.text && !state.colors && !state.sketch;
     const notes = results && notesOn(results);
     fill(
       summary,
@@ -139,7 +138,7 @@ export function resultsColumn(side) {
         h(
           "span.wide",
           {},
-          meaning ? "Each % is of that picture and yours alone" : "Each % says how well it fits",
+          "Each % compares one hit with the query. Marks and re-ranking only move hits.",
         ),
         linkButton(`Select these ${hits.length.toLocaleString()}`, () =>
           selectAll(hits.map(({ picture }) => picture)),
