@@ -5,11 +5,13 @@ import os
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
 from lookalike import Filter, Index, Query, Shards, StoreError, UsageError
 from lookalike.errors import LookalikeError
+from lookalike.shards import cluster
 from tests.cluster.local import Processes, wait_until
 from tests.shards.support import add_copies, copies_of, crops, groups_of, told
 from tests.support import save_scene
@@ -70,6 +72,27 @@ def test_workers_answer_as_one_index_does(dask, collection, monkeypatch, run):
     assert holders(dask, folder) == before
 
 
+def test_a_search_takes_few_round_trips(dask, collection, monkeypatch):
+    photos, whole, folder = collection
+    monkeypatch.setattr(cluster, "_TRAITS_SECONDS", 3600)
+    with Shards(folder, dask.address) as shards:
+        entry, values = shards.entry("city/2"), [*whole.descriptions("city/2").values()]
+        hits = [hit.entry for hit in shards.search(entry)]
+        same = [whole.entry(each.path) for each in hits]
+        assert shards.explain(entry, hits) == whole.explain("city/2", same)
+        monkeypatch.setattr(cluster, "_replies", replies := mock.Mock(wraps=cluster._replies))
+        for call, most in [
+            (lambda: told(shards.search(values)), 2),
+            (lambda: told(shards.search_colors("navy")), 2),
+            (lambda: told(shards.search(photos / "city/0.jpg")), 2),
+            (lambda: told(shards.search(entry)), 3),
+            (lambda: shards.explain(entry, hits), 2),
+        ]:
+            replies.reset_mock()
+            call()
+            assert 0 < replies.call_count <= most
+
+
 def test_workers_see_what_is_written_and_what_is_gone(dask, photos, tmp_path):
     query, gone = photos / "city/0.jpg", tmp_path / "shards/shard-1"
     Shards.create(tmp_path / "shards", 2).close()
@@ -116,7 +139,7 @@ def test_another_worker_takes_over_from_a_killed_one(dask, collection, monkeypat
         os.kill(pids[first], signal.SIGKILL)
         assert [told(search.result()) for search in searches] == [expected] * 2
         assert holders(dask, folder) == {second}
-        monkeypatch.setattr("lookalike.shards.cluster._RESTART_SECONDS", 0)
+        monkeypatch.setattr(cluster, "_RESTART_SECONDS", 0)
         os.kill(pids[second], signal.SIGKILL)
         wait_until(lambda: not dask.client.nthreads())
         with pytest.raises(StoreError, match=r"shard-0 is out of reach.* has no worker"):

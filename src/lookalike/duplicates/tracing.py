@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +24,7 @@ from lookalike.duplicates.stored import LANDMARKS, MINIATURE, Stored
 from lookalike.duplicates.suspects import Suspect
 from lookalike.errors import ImageError
 from lookalike.images.decode import Facts
+from lookalike.images.reading import open_source
 from lookalike.search.collecting import columns_of
 from lookalike.search.collection import Collection, as_bytes
 from lookalike.search.filters import Filter
@@ -83,7 +83,10 @@ def find_copies(snapshot: Snapshot, where: Filter, query: Query) -> Copies:
 
 def _portable(query: Query) -> Query:
     """With its file's bytes, since another machine may not see the file."""
-    source = Path(query.source).read_bytes() if isinstance(query.source, str) else query.source
+    source = query.source
+    if isinstance(source, str):
+        with open_source(source) as file:
+            source = file.read()
     return Query(replace(query.example, pixels_for_slow=None), source, query.facts)
 
 

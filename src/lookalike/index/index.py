@@ -351,7 +351,9 @@ class Index(Cataloguing, Reviewing):
         parsed = parse_method(method)
         with self.snapshot() as snapshot:
             parts = parts_of(snapshot, query, (), (), region)
-            others = [example_of(snapshot, each) for each in pictures_in("pictures", pictures)]
+            given = pictures_in("pictures", pictures)
+            snapshot.read_ahead([each.id for each in given if isinstance(each, Entry)])
+            others = [example_of(snapshot, each) for each in given]
             return explanations(parts, parsed.fitted(snapshot, parts.feedback.liked[:1]), others)
 
     def copies_of(self, picture: Likeness, *, where: Filter | None = None) -> Copies:

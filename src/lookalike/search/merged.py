@@ -37,6 +37,8 @@ class _Met:
         self.positions: dict[bytes, int] = {}
         self.vectors: dict[_Form, tuple[Positions, Vectors]] = {}
         """As the latest scan brought them."""
+        self.counts: dict[frozenset[Versioned], tuple[int, int]] = {}
+        """The size and what is left out, by the descriptors that are needed."""
 
     def meet(self, hashes: Iterable[bytes]) -> Positions:
         known = self.positions
@@ -78,7 +80,6 @@ class Merged(Searchable):
     ) -> None:
         super().__init__(union, where, descriptors)
         self._union, self._met = union, met or _Met()
-        self._counts: tuple[int, int] | None = None
         self._expected: list[bytes] = []
         self._is_held: dict[bytes, bool] = {}
 
@@ -105,7 +106,7 @@ class Merged(Searchable):
         question = partial(_scanned, scan, list(terms.values()), self._expected)
         wanted = count and count + 4 + count // 32  # Twins take a place each.
         found = self._ask(partial(question, wanted, len(self._union.names)))
-        self._counts = _summed(each.counts for each in found.values())
+        self._met.counts[frozenset(self._needed)] = _summed(each.counts for each in found.values())
         self.require_descriptors()
         held = {content for each in found.values() for content in each.held}
         self._is_held |= {content: content in held for content in self._expected}
@@ -143,7 +144,10 @@ class Merged(Searchable):
         return probe.measure(frozen(self.vectors_at(positions, probe.term)), rows)
 
     def present(self, positions: Positions, descriptor: Descriptor) -> NDArray[np.bool_]:
-        return np.array(self._with(descriptor)._are_held(self._met.hashes(positions)), np.bool_)
+        narrower = self._with(descriptor)
+        if narrower.left_out == self.left_out:
+            return np.ones(len(positions), np.bool_)
+        return np.array(narrower._are_held(self._met.hashes(positions)), np.bool_)
 
     def hashes(self, positions: Positions) -> Array:
         return np.frombuffer(b"".join(self._met.hashes(positions)), ">u8").reshape(-1, 2)
@@ -168,9 +172,9 @@ class Merged(Searchable):
         return self.having([*self._descriptors, descriptor])
 
     def _counted(self) -> tuple[int, int]:
-        if self._counts is None:
-            self._counts = _summed(self.each(_counts))
-        return self._counts
+        if (needed := frozenset(self._needed)) not in self._met.counts:
+            self._met.counts[needed] = _summed(self.each(_counts))
+        return self._met.counts[needed]
 
     def _are_held(self, hashes: Sequence[bytes]) -> list[bool]:
         if unknown := [content for content in hashes if content not in self._is_held]:

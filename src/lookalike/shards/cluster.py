@@ -19,11 +19,14 @@ from distributed import KilledWorker
 
 from lookalike import __version__
 from lookalike.common.progress import Progress, ProgressCallback, silent
-from lookalike.errors import StoreError
+from lookalike.errors import LookalikeError, StoreError
 from lookalike.indexing.connecting import check_workers, connect
 from lookalike.shards.holding import Holder, answer_to, request_for, seen
 from lookalike.shards.local import out_of_reach
+from lookalike.store.catalogue import Versioned
 from lookalike.store.division import divided
+from lookalike.store.entry import Entry
+from lookalike.store.snapshot import Snapshot
 from lookalike.store.traits import Traits
 from lookalike.store.union import LocalUnion, Numbers, Union
 
@@ -176,11 +179,14 @@ class Workers:
         with self._placing:
             if self._client is None or self._client.status != "running":
                 self.close()
-                self._client = connect(self.address, direct_to_workers=True)
+                try:
+                    self._client = connect(self.address, direct_to_workers=True)
+                except LookalikeError as error:
+                    raise StoreError(str(error)) from error
             client = self._client
         try:
             yield client
-        except (OSError, CancelledError, RuntimeError) as error:
+        except (OSError, CancelledError, RuntimeError, KilledWorker) as error:
             raise StoreError(
                 f"the cluster at {self.address} has failed ({' '.join(str(error).split())}):"
                 " search again when it is back"
@@ -193,6 +199,25 @@ class _RemoteUnion(Union):
     def __init__(self, workers: Workers) -> None:
         super().__init__(workers.names)
         self._workers = workers
+        self._entries_at_hand: dict[int, Entry] = {}
+        self._values_at_hand: dict[int, dict[Versioned, bytes]] = {}
+
+    def read_ahead(self, ids: Sequence[int]) -> None:
+        """See `Catalogue`."""
+        for entry, values in self.of_entries(ids, _with_values):
+            self._entries_at_hand[entry.id], self._values_at_hand[entry.picture_id] = entry, values
+
+    def entries(self, ids: Sequence[int]) -> list[Entry]:
+        """A lone entry is most often a query, whose values are asked for next."""
+        if len(ids) != 1:
+            return super().entries(ids)
+        if ids[0] not in self._entries_at_hand:
+            self.read_ahead(ids)
+        return [self._entries_at_hand[number] for number in ids if number in self._entries_at_hand]
+
+    def descriptions(self, picture: int) -> dict[Versioned, bytes]:
+        """See `Catalogue`."""
+        return self._values_at_hand.get(picture) or super().descriptions(picture)
 
     def groups[T](
         self, question: Callable[[LocalUnion], T], numbers: Numbers = None
@@ -212,6 +237,10 @@ class _RemoteUnion(Union):
 
 def _holder(client: Any, future: Any) -> str | None:
     return next(iter(client.who_has([future]).get(future.key, ())), None)
+
+
+def _with_values(snapshot: Snapshot, entry: Entry) -> tuple[Entry, dict[Versioned, bytes]]:
+    return entry, snapshot.descriptions(entry.picture_id)
 
 
 def _nothing(_: LocalUnion) -> None:

@@ -118,6 +118,9 @@ class Catalogue:
         """The answer to a question that needs all shards open in one process."""
         return question(self, progress=progress)
 
+    def read_ahead(self, ids: Sequence[int]) -> None:
+        """Say that these entries and their values will be asked for, one by one."""
+
     def of_owner[T](self, joint_id: int, question: Callable[[Any, int], T]) -> T:
         """Ask the shard that an id is from, under its own id."""
         shard, own = split_id(joint_id)

@@ -106,13 +106,17 @@ class Union(Snapshot, ABC):
 
     def entries(self, ids: Sequence[int]) -> list[Entry]:
         """See `Catalogue`."""
+        found = {entry.id: entry for entry in self.of_entries(ids, _itself)}
+        return [found[number] for number in ids if number in found]
+
+    def of_entries[T](self, ids: Sequence[int], read: Callable[[Snapshot, Entry], T]) -> list[T]:
+        """In no order, what `read` gives for each of some entries, where its shard is open."""
         wanted = defaultdict[int, list[int]](list)
         for shard, own in map(split_id, ids):
             if 0 <= shard < len(self.names):
                 wanted[shard].append(own)
-        groups = self.groups(partial(_entries, wanted), list(wanted)) if wanted else {}
-        found = {entry.id: entry for entries in groups.values() for entry in entries}
-        return [found[number] for number in ids if number in found]
+        groups = self.groups(partial(_of_entries, wanted, read), list(wanted)) if wanted else {}
+        return list(itertools.chain(*groups.values()))
 
     def thumbnail(self, picture: int) -> bytes | None:
         """See `Catalogue`."""
@@ -188,9 +192,15 @@ def _each[T](question: Callable[[Any], T], group: LocalUnion) -> list[tuple[int,
     return [(shard, question(member)) for shard, member in group.members.items()]
 
 
-def _entries(wanted: Mapping[int, list[int]], group: LocalUnion) -> list[Entry]:
+def _of_entries[T](
+    wanted: Mapping[int, list[int]], read: Callable[[Snapshot, Entry], T], group: LocalUnion
+) -> list[T]:
     return [
-        joint_entry(shard, entry)
+        read(group, joint_entry(shard, entry))
         for shard, member in group.members.items()
         for entry in member.entries(wanted[shard])
     ]
+
+
+def _itself(_: Snapshot, entry: Entry) -> Entry:
+    return entry
