@@ -17,7 +17,7 @@ from lookalike.images.decode import Facts
 from lookalike.indexing.named import put_named
 from lookalike.nearest import pruning
 from lookalike.search import scan
-from lookalike.search.methods import reranking
+from lookalike.search.methods import parse_method, reranking
 from lookalike.search.queries.colors import color_probe, parse_colors
 from lookalike.store import segments
 from lookalike.store.editor import PictureRow
@@ -31,6 +31,10 @@ METHODS = [
     "combined:color=2",
     "cld+csd",
     "gla",
+    "gla:td=12:alpha=1",
+    "gla+look:weight=3+palette",
+    "grid",
+    "ehd+grid+frcfe:form=printed",
 ]
 
 
@@ -105,6 +109,34 @@ def test_pruned_colour_hits_are_the_start_of_the_full_scan(crops, colours, k, or
     )
 
 
+@given(seed=st.integers(0, 999), blank=st.floats(0, 0.9), k=st.integers(1, 28))
+def test_pruned_sketch_hits_are_the_start_of_the_full_scan(crops, scenes, seed, blank, k):
+    rng = np.random.default_rng(seed)
+    painting = list(scenes.values())[seed % len(scenes)][:160, :160]
+    opacity = 255 * (rng.random((5, 5)) >= blank).repeat(32, axis=0).repeat(32, axis=1)
+    opacity[:32, :32] = rng.integers(1, 256)
+    sketch = np.dstack([painting, opacity]).astype(np.uint8)
+    assert crops.search_sketch(sketch, k) == crops.search_sketch(sketch, None)[:k]
+
+
+@given(method=st.sampled_from(["gla", "gla:td=10", "grid"]), seed=st.integers(0, 999))
+def test_no_floor_is_above_its_distance_among_near_values(method, seed):
+    rng, (term,) = np.random.default_rng(seed), parse_method(method).terms
+    descriptor, metric = term.descriptor, term.metric
+    records = np.zeros(300, descriptor.dtype)
+    colours = records["colors" if method == "grid" else "indices"]
+    scatter = rng.normal(0, 1, colours.shape) * rng.uniform(0, 30, (300, 1, 1))
+    colours[:] = (rng.integers(-40, 300, colours.shape[1:]) + scatter).clip(0, 255)
+    if method != "grid":
+        records["shares"] = rng.dirichlet(np.ones(8), 300) * 65535
+    rows, query = frozen(np.arange(300)), metric.vector(descriptor.wrap(records[0].tobytes()))
+    floor, own = metric.floor(query)
+    floors = floor.measure(descriptor, own, frozen(floor.vectors(descriptor, records)), rows)
+    vectors = frozen(metric.vectors(descriptor, records))
+    assert (floors <= metric.measure(descriptor, query, vectors, rows) + 1e-6).all()
+    assert floors.any()
+
+
 @given(colours=COLOURS, seed=st.integers(0, 999))
 def test_the_floor_of_a_colour_search_is_never_above_its_distance(colours, seed):
     rng, probe = np.random.default_rng(seed), color_probe(colours)
@@ -135,7 +167,7 @@ def test_most_pictures_are_never_measured(crops, method, monkeypatch):
     assert sum(map(len, survivors)) < len(crops) / 8
 
 
-@pytest.mark.parametrize("method", [*BOUNDED, "colours"])
+@pytest.mark.parametrize("method", [*BOUNDED, "colours", "gla", "grid", "cld+csd"])
 def test_scouting_included_few_pictures_are_measured(crops, method, monkeypatch):
     measured, measure = [], scan.total_distances
     monkeypatch.setattr(

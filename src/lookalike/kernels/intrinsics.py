@@ -72,6 +72,13 @@ def widened(_: Any, lanes: Any) -> Any:
 
 
 @_intrinsic
+def signed(_: Any, lanes: Any) -> Any:
+    """The same bits, as signed integers."""
+    kind = _Lanes(types.Integer.from_bitwidth(lanes.element.bitwidth), lanes.count)
+    return kind(lanes), lambda context, builder, signature, arguments: arguments[0]
+
+
+@_intrinsic
 def add(_: Any, first: Any, second: Any) -> Any:
     """In each lane. Unsigned sums stop at the greatest value."""
     if isinstance(first.element, types.Float):
@@ -117,23 +124,30 @@ def square_root(_: Any, lanes: Any) -> Any:
 
 @_intrinsic
 def pair_products(_: Any, first: Any, second: Any) -> Any:
-    """In each int32 lane of the second, the inner product of both, read as pairs of int16."""
+    """In each int32 lane, the inner product of both, which are read as pairs of int16."""
+    kind = _Lanes(types.int32, second.count * second.element.bitwidth // 32)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        halves, wide = (ir.VectorType(ir.IntType(bits), 2 * second.count) for bits in (16, 32))
+        halves, wide = (ir.VectorType(ir.IntType(bits), 2 * kind.count) for bits in (16, 32))
         products = builder.mul(
             *(builder.sext(builder.bitcast(each, halves), wide) for each in arguments)
         )
         even, odd = (_picked(builder, products, range(i, wide.count, 2)) for i in (0, 1))
         return builder.add(even, odd)
 
-    return second(first, second), emit
+    return kind(first, second), emit
 
 
 @_intrinsic
 def add_up(_: Any, start: Any, lanes: Any) -> Any:
     """A number plus all lanes, of floats."""
     return lanes.element(lanes.element, lanes), _call("vector.reduce.fadd")
+
+
+@_intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of all lanes, of integers. It wraps around."""
+    return lanes.element(lanes), _call("vector.reduce.add")
 
 
 @_intrinsic
@@ -144,10 +158,11 @@ def least(_: Any, lanes: Any) -> Any:
 
 @_intrinsic
 def bits_below(_: Any, first: Any, second: Any) -> Any:
-    """A bit for each of up to 32 lanes of signed integers: whether the first is the lower."""
+    """A bit for each of up to 64 lanes of integers: whether the first is the lower."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.bitcast(builder.icmp_signed("<", *arguments), ir.IntType(first.count))
+        compare = builder.icmp_signed if first.element.signed else builder.icmp_unsigned
+        bits = builder.bitcast(compare("<", *arguments), ir.IntType(first.count))
         return builder.zext(bits, ir.IntType(64))
 
     return types.int64(first, first), emit

@@ -1,14 +1,14 @@
 """The second paper's idea, made exact: reject rows by summaries that are true lower bounds."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from lookalike.common.arrays import Distances, Rows, frozen
-from lookalike.nearest.parts import Part, Positions
-from lookalike.nearest.sweep import Aim, nearby, take_aim, within
+from lookalike.nearest.parts import Part
+from lookalike.nearest.sweep import Aim, floors, nearby, take_aim, within
 from lookalike.nearest.tiles import Floats, Tiles
 
 LEAST_ROWS = 4096
@@ -17,6 +17,7 @@ LEAST_ROWS = 4096
 _LEAST_ROWS_A_HIT = 12
 _MARGIN = 0.5  # In codes: far more than the error of float32 in the summaries.
 _FLOOR_MARGIN = 1e-5  # Likewise, for a floor that is summed in float32.
+_FLOOR_STAGES = 4
 _SCOUTED_STAGES = 4
 _SCOUTED_ONE_TILE_IN = 8
 
@@ -26,7 +27,7 @@ class Pruner(Protocol):
 
     reads_every_row: bool
 
-    def promising(self) -> Positions:
+    def promising(self) -> Iterable[tuple[Part, Rows]]:
         """A few pictures that are probably among the nearest. They set the first limit."""
 
     def survivors(self, part: Part, limit: float) -> Rows:
@@ -39,66 +40,84 @@ def worth_pruning(parts: Iterable[Part], count: int) -> list[Part]:
     return [part for part in parts if len(part.rows) >= least]
 
 
+type Floors = Callable[[Part], Distances]
+"""For each of a part's rows in the search, a new array of distances that it does not fall below."""
+
+
+class Tiled(NamedTuple):
+    """A query among some parts' tiles. One step of its point is a distance of `unit`."""
+
+    tiles: Mapping[int, Tiles | None]
+    """By the parts' numbers. None where a picture has no point."""
+    point: Floats
+    norm: int
+    unit: float
+
+    def floors(self, part: Part) -> Distances:
+        """See `Floors`."""
+        if (tiles := self.tiles[part.number]) is None:
+            return np.zeros(len(part.rows))
+        aim, by_row = Aim(*take_aim(self.point, tiles, self.norm)), np.empty(len(part.copies) + 1)
+        stages = min(_FLOOR_STAGES, len(aim.slacks))
+        floors(aim, tiles, self.norm, stages, _MARGIN, self.unit / tiles.scale, by_row)
+        return by_row[:-1] if len(part.rows) == len(part.copies) else by_row[part.rows]
+
+
 class FloorPruner:
-    """Measures every row of some parts by a cheaper distance that never exceeds the true one."""
+    """Measures every row of some parts by a sum of floors, one for each term of the distance."""
 
     reads_every_row = True
 
-    def __init__(
-        self, parts: Sequence[Part], floors: Callable[[Part], Distances], unit: float, count: int
-    ) -> None:
-        self._floors, self._unit, self._count = floors, unit, count
+    def __init__(self, parts: Sequence[Part], terms: Sequence[Floors], count: int) -> None:
+        self._terms, self._count = terms, count
         self._numbers, self._first = {part.number for part in parts}, parts[0]
-        self._first_floors = floors(self._first)
+        self._first_floors = self._floors(self._first)
 
-    def promising(self) -> Positions:
+    def promising(self) -> Iterator[tuple[Part, Rows]]:
         wanted = _LEAST_ROWS_A_HIT * self._count
-        return (
-            self._first.base
-            + self._first.rows[self._first_floors.argpartition(wanted - 1)[:wanted]]
-        )
+        best = self._first_floors.argpartition(wanted - 1)[:wanted]
+        yield self._first, frozen(self._first.rows[best])
 
     def survivors(self, part: Part, limit: float) -> Rows:
         if part.number not in self._numbers:
             return part.rows
         floors = self._first_floors if part is self._first else self._floors(part)
-        return frozen(part.rows.compress(floors <= limit / self._unit + _FLOOR_MARGIN))
+        return frozen(part.rows.compress(floors <= limit + _FLOOR_MARGIN))
+
+    def _floors(self, part: Part) -> Distances:
+        total = self._terms[0](part)
+        for term in self._terms[1:]:
+            total += term(part)
+        return total
 
 
 class TilePruner:
-    """Reads as little of some parts' tiles as it can. Their points are in steps of `unit`."""
+    """Reads as little of some parts' tiles as it can."""
 
     reads_every_row = False
 
-    def __init__(
-        self, tiled: Iterable[tuple[Part, Tiles]], point: Floats, norm: int, unit: float, count: int
-    ) -> None:
-        self._norm, self._unit, self._count = norm, unit, count
+    def __init__(self, parts: Iterable[Part], query: Tiled, count: int) -> None:
+        self._norm, self._unit, self._count = query.norm, query.unit, count
         self._targets = {
-            part.base: (part, tiles, Aim(*take_aim(point, tiles, norm))) for part, tiles in tiled
+            part.number: (part, tiles, Aim(*take_aim(query.point, tiles, query.norm)))
+            for part in parts
+            if (tiles := query.tiles[part.number])
         }
 
-    def promising(self) -> Positions:
+    def promising(self) -> Iterator[tuple[Part, Rows]]:
         """Scouts every part, since a picture's kin often lie in one of them."""
         wanted = 100 + 2 * self._count
         size = sum(len(part.rows) for part, _, _ in self._targets.values())
-        positions, distances = [np.empty(0, np.intp)], [np.empty(0, np.float32)]
         for part, tiles, aim in self._targets.values():
             # Twice the part's share, and more where a filter will take some away.
             own = wanted * len(part.copies) // max(size // 2, len(part.rows))
             quotas = _quotas(len(aim.bounds), own, min(_SCOUTED_STAGES, len(aim.slacks)))
-            rows, sums = nearby(aim, tiles, part.copies, self._norm, quotas, own)
-            positions.append(part.base + rows)
-            distances.append(sums * np.float32(tiles.scale**-self._norm))
-        found = np.concatenate(positions)
-        if len(found) > wanted:
-            found = found[np.concatenate(distances).argpartition(wanted)[:wanted]]
-        return found
+            yield part, frozen(nearby(aim, tiles, part.copies, self._norm, quotas, own))
 
     def survivors(self, part: Part, limit: float) -> Rows:
-        if part.base not in self._targets:
+        if part.number not in self._targets:
             return part.rows
-        _, tiles, aim = self._targets[part.base]
+        _, tiles, aim = self._targets[part.number]
         reach = limit / self._unit * tiles.scale + _MARGIN
         return frozen(within(aim, tiles, part.copies, self._norm, reach))
 

@@ -32,6 +32,8 @@ class Tiles(NamedTuple):
     """(dimensions, tiles, 64)."""
     boxes: NDArray[np.uint8]
     """(2, leading dimensions, tiles): the least and the greatest codes."""
+    totals: NDArray[np.uint16]
+    """(tiles, 64): the sum of each picture's codes, wrapped around."""
     rows: NDArray[np.int32]
     """(tiles, 64): each picture's row in the segment; -1 for padding."""
     axes: Floats
@@ -58,6 +60,7 @@ def tiles_dtype(vectors: Vectors, embedding: Embedding) -> np.dtype[Any]:
         [
             ("codes", "u1", (dimensions, tiles, TILE)),
             ("rows", "<i4", (tiles, TILE)),
+            ("totals", "<u2", (tiles, TILE)),
             ("scale", "<f8"),
             ("rounding", "<f8"),
             ("axes", "<f4", (given, dimensions)),
@@ -109,6 +112,7 @@ def build_tiles(vectors: Vectors, embedding: Embedding) -> NDArray[Any]:
     tiled = codes[np.pad(order, (0, padding), mode="edge").reshape(-1, TILE)]
     for start in range(0, len(tiled), 16):  # A few at a time, so that turning stays in the cache.
         record["codes"][0, :, start : start + 16] = tiled[start : start + 16].transpose(2, 0, 1)
+    record["totals"] = tiled.sum(axis=2, dtype=np.uint16)
     leading = tiled[..., :_BOX_DIMENSIONS]
     record["boxes"] = [leading.min(axis=1).T, leading.max(axis=1).T]
     return record

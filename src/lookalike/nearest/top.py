@@ -7,7 +7,7 @@ import numpy as np
 
 from lookalike.common.arrays import Array, Distances, Rows
 from lookalike.common.threads import map_batches
-from lookalike.nearest.parts import Part, Positions, gather
+from lookalike.nearest.parts import Part, Positions
 from lookalike.nearest.pruning import Pruner
 
 
@@ -39,8 +39,8 @@ def contenders(
 ) -> Ranking:
     """In no order, some rows among which are the `count` nearest and all that tie with them."""
     limit = np.inf
-    if pruner and len(promising := pruner.promising()):
-        limit = _kth(gather(parts, promising, measure), count)
+    if pruner and (scouted := [measure(*each) for each in pruner.promising() if len(each[1])]):
+        limit = _kth(np.concatenate(scouted), count)
 
     def close(part: Part) -> Ranking:
         nonlocal limit  # Threads may undo each other's tightening, which costs only time.

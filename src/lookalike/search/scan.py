@@ -1,5 +1,6 @@
 """The exact nearest pictures under a weighted sum of distances."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -8,7 +9,7 @@ import numpy as np
 from lookalike.common.arrays import Distances, Rows
 from lookalike.common.threads import worker_count
 from lookalike.nearest.parts import Part
-from lookalike.nearest.pruning import FloorPruner, Pruner, TilePruner, worth_pruning
+from lookalike.nearest.pruning import FloorPruner, Floors, Pruner, Tiled, TilePruner, worth_pruning
 from lookalike.nearest.top import Ranking, contenders
 from lookalike.search.collection import Collection, Sieve
 from lookalike.search.searchable import Searchable
@@ -30,8 +31,8 @@ def _scan(
     parts, pruner = collection.parts, None
     if among is not None:
         parts = collection.sifted(among)
-    elif count is not None and len(probes) == 1:
-        pruner = _pruner(collection, probes[0], count)
+    elif count is not None:
+        pruner = _pruner(collection, probes, count)
     workers = 1
     if not pruner or pruner.reads_every_row:
         rows = sum(len(part.rows) for part in parts)
@@ -48,31 +49,60 @@ def total_distances(
     collection: Collection, probes: Sequence[Probe], part: Part, rows: Rows
 ) -> Distances:
     """The probes' weighted sum, for some rows of one part."""
-    total = None
-    for probe in probes:
-        distances = probe.measure(collection.vectors(part, probe.term), rows)
-        if probe.factor != 1:
-            distances *= probe.factor
-        total = distances if total is None else np.add(total, distances, out=total)
-    assert total is not None
+    total = _distances(collection, probes[0], part, rows)
+    for probe in probes[1:]:
+        total += _distances(collection, probe, part, rows)
     return total
 
 
-def _pruner(collection: Collection, probe: Probe, count: int) -> Pruner | None:
+def _pruner(collection: Collection, probes: Sequence[Probe], count: int) -> Pruner | None:
     """None for a search that has no lower bound, or that wants too many of the pictures."""
-    term, query, factor = probe
-    if not (parts := worth_pruning(collection.parts, count)):
+    parts = worth_pruning(collection.parts, count)
+    if not parts or any(probe.factor <= 0 for probe in probes):
         return None
-    if cheaper := term.metric.floor(query):
-        floor = Probe(Term(term.descriptor, cheaper[0]), cheaper[1], factor)
-        vectors = {part.number: collection.vectors(part, floor.term) for part in parts}
-        return FloorPruner(
-            parts, lambda part: floor.measure(vectors[part.number], part.rows), factor, count
-        )
-    if embedding := term.metric.embedding(term.descriptor):
+    tiled = [_tiled(collection, probe, parts) for probe in probes]
+    if len(probes) == 1 and tiled[0]:
+        return TilePruner(parts, tiled[0], count)
+    floors = [
+        own.floors if own else _floors(collection, probe, parts)
+        for probe, own in zip(probes, tiled, strict=True)
+    ]
+    # A term without a bound is its own. That pays only beside one whose distance is dear.
+    if None in floors and not any(
+        floor and not own for floor, own in zip(floors, tiled, strict=True)
+    ):
+        return None
+    exact = (partial(_distances, collection, probe) for probe in probes)
+    return FloorPruner(
+        parts, [floor or own for floor, own in zip(floors, exact, strict=True)], count
+    )
+
+
+def _tiled(collection: Collection, probe: Probe, parts: Sequence[Part]) -> Tiled | None:
+    term, query, factor = probe
+    if (embedding := term.embedding) and embedding.unit:
         point = embedding.points(query[None])[0].astype(np.float32)
-        if embedding.unit and not np.isnan(point).any():
-            tiled = [(part, collection.tiles(part, term, embedding)) for part in parts]
-            usable = [(part, tiles) for part, tiles in tiled if tiles]
-            return TilePruner(usable, point, embedding.norm, factor * embedding.unit, count)
+        if not math.isnan(point.sum()):
+            tiles = {part.number: collection.tiles(part, term, embedding) for part in parts}
+            return Tiled(tiles, point, embedding.norm, factor * embedding.unit)
     return None
+
+
+def _floors(collection: Collection, probe: Probe, parts: Sequence[Part]) -> Floors | None:
+    if not (cheaper := probe.term.metric.floor(probe.query)):
+        return None
+    floor = Probe(Term(probe.term.descriptor, cheaper[0]), cheaper[1], probe.factor)
+    for part in parts:  # As for the probes' own columns.
+        collection.vectors(part, floor.term)
+    return partial(_distances, collection, floor)
+
+
+def _distances(
+    collection: Collection, probe: Probe, part: Part, rows: Rows | None = None
+) -> Distances:
+    distances = probe.measure(
+        collection.vectors(part, probe.term), part.rows if rows is None else rows
+    )
+    if probe.factor != 1:
+        distances *= probe.factor
+    return distances

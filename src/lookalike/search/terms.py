@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from lookalike.common.arrays import Distances, Rows, Vectors
 from lookalike.common.options import Options, option, refuse_leftovers
 from lookalike.descriptors import REGISTRY, Descriptor, Metric
+from lookalike.nearest.embedding import Embedding
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Term:
     def typical(self) -> float:
         """The distance between unrelated photographs."""
         return self.metric.typical(self.descriptor)
+
+    @cached_property
+    def embedding(self) -> Embedding | None:
+        """See `Metric`."""
+        return self.metric.embedding(self.descriptor)
 
 
 class Probe(NamedTuple):

@@ -249,7 +249,7 @@ class SegmentCache:
 def _joined(rows: _Rows, refills: _Rows) -> dict[_Key, list[_Key]]:
     """Join the catalogue's segments by eights, since large ones search faster.
 
-    The newest stay apart, and the very newest is cut in two: pictures are still being added there,
+    The newest stays apart, and is cut in two: pictures are still being added there,
     and small ones rebuild faster.
     """
     refilled = defaultdict[int, dict[str, int]](dict)
@@ -266,10 +266,10 @@ def _joined(rows: _Rows, refills: _Rows) -> dict[_Key, list[_Key]]:
         if start == newest and cut > start and cut >= _LEAST_CUT:
             spans = {range(start, cut): revision, range(cut, stop): revision ^ tail}
         first = start >> SEGMENT_BITS << SEGMENT_BITS
-        settled = range(first, first + (1 << SEGMENT_BITS))
+        settled = range(first, min(first + (1 << SEGMENT_BITS), newest))
         for ids, own in spans.items():
             key = ids, frozenset({PICTURES: own, **others}.items())
-            joined[ids if newest in settled else settled].append(key)
+            joined[ids if start == newest else settled].append(key)
     return {(ids, _together(parts)): parts for ids, parts in joined.items()}
 
 

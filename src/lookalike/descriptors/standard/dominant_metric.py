@@ -10,7 +10,7 @@ from lookalike.common.options import option
 from lookalike.descriptors._luv import SRGB, XM
 from lookalike.descriptors.base import Descriptor, Metric, Records
 from lookalike.errors import MissingDescriptorError
-from lookalike.kernels import helper, kernel
+from lookalike.kernels import helper, kernel, rounding_kernel
 
 MOST_COLORS = 8
 PERCENTAGE_SHIFT = 11
@@ -21,6 +21,10 @@ WHOLE = 31.99999 * 2**PERCENTAGE_SHIFT
 # comes the spatial coherency.
 _U, _V, _SHARE, _VARIANCE, _COHERENCY = range(MOST_COLORS, 6 * MOST_COLORS, MOST_COLORS)
 _BLOCK = 128
+_CELL = 3.0
+_CORNER = np.array([-1.0, -85.0, -136.0])
+_LAYERS, _ACROSS, _ALONG = 34, 88, 82
+"""The floor's cells of L*u*v*, which hold all of sRGB."""
 _TYPICAL = {
     "full": {"frcfe": 0.47, "gla": 0.62},
     "printed": {"frcfe": 0.18, "gla": 0.34},
@@ -91,8 +95,44 @@ class QuadraticMetric(Metric):
             distances *= np.where(others * own > 0, factor, 1)
         return distances
 
+    def floor(self, query: Vectors) -> tuple[Metric, Vectors] | None:
+        if self.form != "full" or self.match_coherency:
+            return None
+        floor = _QuadraticFloor(td=self.td, alpha=self.alpha)
+        table = np.zeros(_LAYERS * _ACROSS * _ALONG + 1, np.float32)
+        _fill_ceilings(query, self.td, self.alpha, table)
+        table[-1] = floor.own_overlaps(query[None])[0]
+        return floor, frozen(table)
+
     def typical(self, descriptor: ColorCoding) -> float:
         return _TYPICAL[self.form][descriptor.name]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _QuadraticFloor(QuadraticMetric):
+    """Σqq' is stored, and a table has the most that a colour in each cell can add to Σpq."""
+
+    def vectors(self, descriptor: ColorCoding, records: Records) -> Vectors:
+        """A number a colour: its cell, over its share in 12 bits. Then Σqq', as float32."""
+        vectors = frozen(super().vectors(descriptor, records))
+        colors, shares = colors_and_shares(vectors)
+        layer, u, v = ((colors.swapaxes(0, 1) - _CORNER[:, None, None]) / _CELL).astype(np.uint32)
+        cells = (layer * _ACROSS + u) * _ALONG + v
+        own = self.own_overlaps(vectors).astype(np.float32).view(np.uint32)
+        return np.column_stack([cells << 12 | np.ceil(shares * 4094.0).astype(np.uint32), own])
+
+    def own_overlaps(self, vectors: Vectors) -> Distances:
+        """Σqq', which is the squared distance from no colours at all."""
+        nothing, sums = frozen(np.zeros_like(vectors[0])), np.empty(len(vectors))
+        _scan(nothing, vectors, frozen(np.arange(len(vectors))), self.td, self.alpha, True, sums)
+        return sums
+
+    def measure(
+        self, descriptor: ColorCoding, query: Vectors, vectors: Vectors, rows: Rows
+    ) -> Distances:
+        distances = np.empty(len(rows))
+        _floor_scan(query, vectors, vectors.view(np.float32), rows, distances)
+        return distances
 
 
 def colors_and_shares(vectors: Vectors) -> tuple[Vectors, Vectors]:
@@ -152,6 +192,40 @@ def _overlaps(
                 out[lane] += likeness * (
                     np.float64(first[_SHARE + i, lane]) * second[_SHARE + j, lane]
                 )
+
+
+@kernel
+def _fill_ceilings(query: Vectors, reach: float, alpha: float, table: Vectors) -> None:
+    span = int(reach / _CELL) + 2
+    for i in range(MOST_COLORS):
+        lightness = (query[i] - _CORNER[0]) / _CELL
+        u, v = (query[_U + i] - _CORNER[1]) / _CELL, (query[_V + i] - _CORNER[2]) / _CELL
+        for layer in range(max(0, int(lightness) - span), min(_LAYERS, int(lightness) + span)):
+            for row in range(max(0, int(u) - span), min(_ACROSS, int(u) + span)):
+                beside = _to_cell(lightness, layer) ** 2 + _to_cell(u, row) ** 2
+                for cell in range(max(0, int(v) - span), min(_ALONG, int(v) + span)):
+                    gap = _CELL * math.sqrt(beside + _to_cell(v, cell) ** 2)
+                    likeness = 1 - gap * (1 / (alpha * reach)) if gap <= reach else 0.0
+                    at = np.uint64((layer * _ACROSS + row) * _ALONG + cell)
+                    table[at] += likeness * query[_SHARE + i]
+
+
+@helper
+def _to_cell(place: float, cell: int) -> float:
+    """A little less than the way to a cell's nearest point, in cells."""
+    return max(abs(place - (cell + 0.5)) - 0.501, 0.0)
+
+
+@rounding_kernel
+def _floor_scan(table: Vectors, colors: Vectors, own: Vectors, rows: Rows, out: Distances) -> None:
+    for position in range(len(rows)):
+        row, shared = np.uint64(rows[position]), np.float32(0)
+        for i in range(MOST_COLORS):
+            color = colors[row, i]
+            shared += table[color >> np.uint32(12)] * np.float32(np.int32(color & np.uint32(4095)))
+        out[position] = table[-1] + own[row, MOST_COLORS] - np.float32(2 / 4094) * shared
+    for position in range(len(out)):
+        out[position] = math.sqrt(max(out[position] - 1e-4, 0.0))  # More than float32's error.
 
 
 @kernel

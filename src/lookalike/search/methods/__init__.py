@@ -142,4 +142,4 @@ def _threshold(name: str, given: dict[str, Any], rerank: bool) -> Threshold:
 
 
 def _has_embedding(term: Term) -> bool:
-    return term.metric.embedding(term.descriptor) is not None
+    return term.embedding is not None
