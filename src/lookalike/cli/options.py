@@ -6,14 +6,6 @@ import typer
 
 import lookalike
 
-IndexFolder = Annotated[
-    str | None,
-    typer.Option(
-        "--index",
-        metavar="DIR",
-        help="The index's folder. By default $LOOKALIKE_INDEX, or else one in your data folder.",
-    ),
-]
 Indexes = Annotated[
     list[str] | None,
     typer.Option(

@@ -201,9 +201,7 @@ def _numbers(name: str, text: str, wanted: str, *counts: int) -> list[int]:
     return [int(word) for word in words]
 
 
-def show_hits(
-    hits: Hits, explained: Sequence[Explanation], *, with_reasons: bool = False
-) -> None:
+def show_hits(hits: Hits, explained: Sequence[Explanation], *, with_reasons: bool = False) -> None:
     """Print hits as a table, and the weak ones as another."""
     measure = "Fit" if any(each.fits for each in explained) else "Alike"
     for is_weak in (False, True):

@@ -57,8 +57,8 @@ class Opened:
 
     def close(self) -> None:
         """Let go of the index's files."""
+        self._database.close()  # First, since hits that are yet to be listed need the columns.
         self._segments.clear()
-        self._database.close()
 
     def _remember(self, name: str, value: object) -> None:
         with self.editor() as editor:
@@ -67,8 +67,8 @@ class Opened:
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
         """One state of the index. For this package's own use: it may change in any release."""
-        with self._database.reading() as connection:
-            yield Snapshot(connection, self._segments)
+        with self._database.viewing() as (connection, moment):
+            yield Snapshot(connection, moment, self._database, self._segments)
 
     @contextmanager
     def editor(self) -> Iterator[Editor]:

@@ -25,6 +25,7 @@ from lookalike.search.queries.example import Example
 from lookalike.search.searchable import Scan, Searchable, whole_hashes
 from lookalike.search.terms import Probe, Term
 from lookalike.store.entry import Entry
+from lookalike.store.moments import Later
 from lookalike.store.segments import SEGMENT_BITS, Segment
 from lookalike.store.snapshot import Snapshot
 
@@ -60,6 +61,7 @@ class Collection(Searchable):
         super().__init__(snapshot, where, descriptors)
         self._within = where.within
         self._sifted: dict[Sieve, list[Part]] = {}
+        self._positions: dict[bytes, int | None] = {}
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -88,6 +90,17 @@ class Collection(Searchable):
     def ranked(self, scan: Scan, count: int | None, probes: Sequence[Probe]) -> Ranking:
         self.require_descriptors()
         return scan(self, count)
+
+    def put_off[T](self, work: Callable[[Collection], T]) -> Later[T] | None:
+        """See `Snapshot`."""
+        where, descriptors = self._where, self._descriptors
+        return self.snapshot.put_off(lambda later: work(Collection(later, where, descriptors)))
+
+    def copies_at(self, positions: Positions) -> NDArray[np.int32]:
+        """How many entries in the search each of one or more pictures has."""
+        if self.size == sum(len(part.rows) for part in self.parts):
+            return np.ones(len(positions), np.int32)
+        return self.gather(positions, lambda part, rows: part.copies[rows])
 
     def sifted(self, sieve: Sieve) -> list[Part]:
         """The parts, with only the rows that pass."""
@@ -130,7 +143,7 @@ class Collection(Searchable):
             record = snapshot.derived(
                 segment,
                 term.descriptor.versioned,
-                f"{term.metric.vector_form} tiles {__version__}",
+                f"{term.metric.vector_form} tiles with totals {__version__}",
                 lambda _: build_tiles(vectors, embedding),
                 tiles_dtype(vectors, embedding),
             )
@@ -178,8 +191,9 @@ class Collection(Searchable):
 
     def positions_of(self, examples: Iterable[Example]) -> list[int]:
         hashes = whole_hashes(examples)
-        found = self.positions_by_content(hashes) if hashes else {}
-        return [found[content] for content in hashes if content in found]
+        if unknown := [content for content in hashes if content not in self._positions]:
+            self._positions |= dict.fromkeys(unknown) | self.positions_by_content(unknown)
+        return [at for content in hashes if (at := self._positions[content]) is not None]
 
     def entries(self, positions: Positions) -> list[list[Entry]]:
         if not len(positions):

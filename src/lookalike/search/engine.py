@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from lookalike.search.collection import Collection
 from lookalike.search.filters import EVERYTHING, Filter
 from lookalike.search.hits import Hits
 from lookalike.search.joint import Parts, search_by_parts
-from lookalike.search.listing import hits_of
+from lookalike.search.listing import Listing
 from lookalike.search.methods.base import Method, Outcome
 from lookalike.search.methods.thresholds import Threshold
 from lookalike.search.queries.example import NO_FEEDBACK, Example, Feedback
@@ -75,13 +76,13 @@ def _search(
 ) -> Hits:
     """The `count` entries that are most like an example, without the example itself."""
     ranking, counts = rank(collection, method, example, count, feedback)
-    hits = hits_of(collection, ranking, dict(method.sides(example)), method.typical)
-    others = [hit for hit in hits if not example.is_entry(hit.entry)]
+    listing = Listing(ranking, partial(method.sides, example), method.typical)
+    hits, own = listing.hits(collection, [example], count)
     left_out = collection.left_out
     if counts:
         left_out += collection.size - counts.accepted - counts.rejected
-        counts = replace(counts, accepted=counts.accepted - (len(hits) - len(others)))
-    return Hits(others[:count], left_out=left_out, counts=counts)
+        counts = replace(counts, accepted=counts.accepted - own)
+    return Hits(hits, left_out=left_out, counts=counts)
 
 
 def prepare(snapshot: Snapshot, method: Method, progress: ProgressCallback) -> None:
@@ -92,5 +93,5 @@ def prepare(snapshot: Snapshot, method: Method, progress: ProgressCallback) -> N
             progress(Progress("Preparing for search", done, len(collection.parts)))
             for term in method.terms if len(part.rows) else ():
                 collection.vectors(part, term)
-                if (embedding := term.metric.embedding(term.descriptor)) and embedding.unit:
+                if (embedding := term.embedding) and embedding.unit:
                     collection.tiles(part, term, embedding)

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
 
 from lookalike.common.paths import PathLike
 from lookalike.images.reading import ImageSource
 from lookalike.store.entry import Entry
+from lookalike.store.moments import Later
 
 _MOST_IN_A_NOTEBOOK = 60
 
@@ -23,8 +25,25 @@ class ThresholdCounts:
     """ETh: the query's own match weight."""
 
 
+class _Awaiting:
+    """A hit's fields stay empty until one of them is looked at."""
+
+    __slots__ = ("_place", "_rows")
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in _SETTERS:
+                raise AttributeError(f"'Hit' object has no attribute {name!r}", name=name, obj=self)
+            for setter, value in zip(
+                _SETTERS.values(), self._rows.result()[self._place], strict=True
+            ):
+                setter(self, value)
+            return getattr(self, name)
+
+
 @dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(_Awaiting):
     """One picture that a search found."""
 
     path: str
@@ -48,6 +67,23 @@ class Hit:
         caption = f"{os.path.basename(self.path)}, {self.distance:.4g}"
         caption += ", weak" * self.is_weak
         return html_tile(self.entry.file, caption, self.path)
+
+
+type Row = tuple[str, float, float, dict[str, float], Entry, bool]
+"""The fields of a hit."""
+
+_SETTERS = {each.name: vars(Hit)[each.name].__set__ for each in fields(Hit)}
+_set_rows, _set_place = (vars(_Awaiting)[name].__set__ for name in ("_rows", "_place"))
+
+
+def awaited_hits(distances: list[float], rows: Later[list[Row]]) -> list[Hit]:
+    """Hits of which only the distances are known yet."""
+    hits, set_distance = [object.__new__(Hit) for _ in distances], _SETTERS["distance"]
+    for place, hit in enumerate(hits):
+        set_distance(hit, distances[place])
+        _set_rows(hit, rows)
+        _set_place(hit, place)
+    return hits
 
 
 class Hits(list[Hit]):

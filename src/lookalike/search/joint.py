@@ -9,7 +9,7 @@ from lookalike.nearest.top import Ranking
 from lookalike.search.collecting import collection_of
 from lookalike.search.filters import Filter
 from lookalike.search.hits import Hits
-from lookalike.search.listing import hits_of
+from lookalike.search.listing import Listing
 from lookalike.search.methods.base import DISLIKE, Method
 from lookalike.search.queries.example import NO_FEEDBACK, Feedback
 from lookalike.search.queries.words import are_weak
@@ -74,9 +74,8 @@ def search_by_parts(
     if words and not liked and len(ranking.positions):
         is_weak = are_weak(collection.measure(ranking.positions, words))
     typical = probes[0].term.typical if len(probes) == 1 else 1.0
-    hits = hits_of(collection, ranking, sides, typical, is_weak)
-    others = [hit for hit in hits if not any(each.is_entry(hit.entry) for each in examples)]
-    return Hits(others[:count], left_out=collection.left_out)
+    hits, _ = Listing(ranking, sides.items, typical, is_weak).hits(collection, examples, count)
+    return Hits(hits, left_out=collection.left_out)
 
 
 def _weighed(probe: Probe, share: float) -> Probe:

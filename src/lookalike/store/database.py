@@ -8,12 +8,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from lookalike.common.paths import reason_for
 from lookalike.errors import StoreError, UsageError
 from lookalike.store.migrations import FORMAT_VERSION, migrate
+from lookalike.store.moments import Moment, Moments
 
 CATALOGUE_NAME = "lookalike-catalogue.sqlite3"
 DIVISION_NAME = "lookalike-shards.json"
@@ -58,10 +60,12 @@ class Database:
         self._is_checked = False
         self._checking = threading.RLock()
         self._stand_in: _StandIn | None = None
+        self._moments = Moments(partial(_connect, self._file, "mode=rw", "query_only = ON"))
         self._exists()
 
     def close(self) -> None:
         """Close the connections. A later call opens new ones."""
+        self._moments.close()
         while self._idle:
             self._idle.pop().close()
         if stand_in := self._stand_in:
@@ -88,6 +92,13 @@ class Database:
                     yield connection
 
     @contextmanager
+    def viewing(self) -> Iterator[tuple[sqlite3.Connection, Moment | None]]:
+        """As `reading`, with the state that the connection sees, where that can be told."""
+        with self.reading() as connection:
+            is_shared = connection.in_transaction and not self._stand_in
+            yield connection, self._moments.seen_by(connection) if is_shared else None
+
+    @contextmanager
     def writing(
         self, *, is_patient: bool = False, is_durable: bool = False
     ) -> Iterator[sqlite3.Connection]:
@@ -97,6 +108,7 @@ class Database:
         """
         with self.translating_errors():
             self._be_writable()
+            self._moments.end()
             connection = self._shared()
             connection.execute(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
             while not _try_to_begin(connection, "BEGIN IMMEDIATE"):
@@ -225,7 +237,7 @@ class Database:
         try:
             return self._idle.pop()
         except IndexError:
-            return self._connect("mode=rw", "synchronous = NORMAL")
+            return _connect(self._file, "mode=rw", "synchronous = NORMAL")
 
     def _shared_if_possible(self) -> sqlite3.Connection | None:
         """None on a disk that is read-only or full, where SQLite cannot make its lock file."""
@@ -239,24 +251,9 @@ class Database:
     def _connect_unshared(self) -> sqlite3.Connection:
         """A reader without locks, which is safe for as long as nobody is able to write."""
         if not Path(f"{self._file}-wal").exists():
-            return self._connect("immutable=1", "query_only = ON")
+            return _connect(self._file, "immutable=1", "query_only = ON")
         system = "win32" if os.name == "nt" else "unix"
-        return self._connect(f"mode=ro&vfs={system}-none", "locking_mode = EXCLUSIVE")
-
-    def _connect(self, options: str, pragma: str) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            f"{file_uri(self._file)}?{options}",
-            uri=True,
-            timeout=_WAIT_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-        )
-        try:
-            connection.executescript(f"PRAGMA {pragma}; PRAGMA cache_size = -32768")
-        except sqlite3.Error:
-            connection.close()
-            raise
-        return connection
+        return _connect(self._file, f"mode=ro&vfs={system}-none", "locking_mode = EXCLUSIVE")
 
     @contextmanager
     def _transaction(self, connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
@@ -319,6 +316,22 @@ def file_uri(path: PurePath) -> str:
     """As SQLite takes it, which refuses a server's name before the path."""
     text = path.as_posix()
     return "file://" + quote(os.fsencode(text if text.startswith("/") else f"/{text}"), safe="/:")
+
+
+def _connect(file: Path, options: str, pragma: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        f"{file_uri(file)}?{options}",
+        uri=True,
+        timeout=_WAIT_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+    try:
+        connection.executescript(f"PRAGMA {pragma}; PRAGMA cache_size = -32768")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
 
 
 def _upgrade(connection: sqlite3.Connection) -> None:

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from lookalike.common.arrays import Array, frozen
 from lookalike.kernels import kernel
 from lookalike.store.catalogue import Catalogue, Versioned
+from lookalike.store.database import Database
 from lookalike.store.facets import Facet, facet_of, keys_of
+from lookalike.store.moments import Later, Moment
 from lookalike.store.segments import ENTRIES, Segment, SegmentCache
 from lookalike.store.within import Within
 
@@ -19,20 +21,43 @@ from lookalike.store.within import Within
 class Snapshot(Catalogue):
     """The catalogue together with the scan columns that match it."""
 
-    def __init__(self, connection: sqlite3.Connection, cache: SegmentCache) -> None:
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        moment: Moment | None,
+        database: Database,
+        cache: SegmentCache,
+    ) -> None:
         super().__init__(connection)
-        self._cache = cache
+        self._moment, self._database, self._cache = moment, database, cache
+        self.memo = moment.memo if moment else {}
+        """For whatever follows from this state. Later searches of it may find it here."""
         self._folders: dict[Within, tuple[int, ...]] = {}
 
     @cached_property
     def segments(self) -> list[Segment]:
         """The segments, in the order of their pictures' ids."""
-        return self._cache.current(self.connection)
+        return self._remembered("segments", lambda: self._cache.current(self.connection))
 
     @cached_property
     def stored(self) -> dict[Versioned, str]:
         """See `Catalogue`."""
-        return super().descriptor_columns()
+        return self._remembered("stored", super().descriptor_columns)
+
+    def put_off[T](self, work: Callable[[Snapshot], T]) -> Later[T] | None:
+        """Work on this state after the snapshot has ended. None if it has to be done now."""
+        moment, database, cache = self._moment, self._database, self._cache
+
+        def later(connection: sqlite3.Connection) -> T:
+            with database.translating_errors():
+                return work(Snapshot(connection, moment, database, cache))
+
+        return moment.put_off(later, database.viewing) if moment else None
+
+    def _remembered[T](self, name: str, read: Callable[[], T]) -> T:
+        if name not in self.memo:
+            self.memo[name] = read()
+        return cast("T", self.memo[name])
 
     def descriptor_columns(self) -> dict[Versioned, str]:
         """In one state, they need to be read only once."""
