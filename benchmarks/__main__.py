@@ -8,6 +8,7 @@ from benchmarks.measuring import machine
 SUITES = [
     "describing",
     "indexing",
+    "waiting",
     "refreshing",
     "searching",
     "command",
@@ -15,12 +16,21 @@ SUITES = [
     "exchanging",
     "serving",
     "cluster",
+    "bucket",
     "ranking",
     "asking",
     "duplicates",
     "products",
 ]
-LONG_SUITES = ["meaning", "meaning_quality", "duplicates_scale", "million", "shop"]
+LONG_SUITES = [
+    "meaning",
+    "meaning_quality",
+    "duplicates_scale",
+    "million",
+    "shards",
+    "shop",
+    "thumbnails",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument(

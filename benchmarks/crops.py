@@ -1,5 +1,11 @@
-"""Large collections of varied crops of the test pictures, built once and kept."""
+"""Large collections of varied crops of the test pictures, built once and kept.
 
+Describing a million takes hours. So the first segment's crops are real, and each further segment
+holds their values again under other names and hashes. A scan then reads as much of each segment as
+of a real one, and the 20th hit lies at the same quantile of the distances.
+"""
+
+import itertools
 import os
 import shutil
 import sys
@@ -8,10 +14,15 @@ from random import Random
 
 import numpy as np
 import platformdirs
+import xxhash
 from PIL import Image
 
 import lookalike
 from benchmarks.measuring import pictures
+from lookalike.images.decode import LOADER_VERSION, Facts
+from lookalike.indexing.named import put_named
+from lookalike.store.editor import PictureRow
+from lookalike.store.segments import SEGMENT_BITS
 
 SIZES = [
     int(size)
@@ -22,6 +33,7 @@ HOME = Path(
     or platformdirs.user_cache_path("lookalike-benchmarks")
 )
 SIDE = 128
+REAL = 1 << SEGMENT_BITS
 SEARCHED = "look,cld,frcfe,ehd,csd,scd,htd,gla,palette,grid"
 _HELD_OUT_EVERY = 20
 
@@ -54,6 +66,25 @@ def crops(numbers):
         yield f"crop-{number}", pixels[:, :: dice.choice((1, -1))]
 
 
+def repeat(index, numbers):
+    for batch in itertools.batched(numbers, 8192, strict=False):
+        with index.editor() as editor:
+            stored = list(editor.stored)
+            values = editor.descriptions_of([number % REAL + 1 for number in batch], stored)
+            named = [
+                (
+                    name := b"crop-%d" % number,
+                    PictureRow(
+                        xxhash.xxh3_128_digest(name),
+                        Facts(SIDE, SIDE),
+                        dict(zip(stored, values[number % REAL + 1], strict=True)),
+                    ),
+                )
+                for number in batch
+            ]
+            put_named(editor, named, LOADER_VERSION, lookalike.Report())
+
+
 def collection(size):
     """The folder of an index of `size` crops. An interrupted build goes on where it stopped."""
     folder = HOME / str(size)
@@ -64,7 +95,9 @@ def collection(size):
     with lookalike.Index(folder) as index:
         if (built := len(index)) < size:
             print(f"Building {folder} from {built:,} on.", file=sys.stderr, flush=True)
-            index.add_images(crops(range(built, size)), descriptors=SEARCHED, thumbnails=False)
+            real = crops(range(built, min(size, REAL)))
+            index.add_images(real, descriptors=SEARCHED, thumbnails=False)
+            repeat(index, range(max(built, REAL), size))
     return folder
 
 

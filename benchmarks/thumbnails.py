@@ -37,7 +37,12 @@ def as_heic(path):
 
 def both_ways(measure):
     """With the whole pictures decoded, and then their thumbnails."""
-    for way in (mock.patch("lookalike.images.decode.choose_thumbnail"), contextlib.nullcontext()):
+
+    def keep_the_picture(image, bound):
+        """A mock would keep every image that it was called with."""
+
+    whole = mock.patch("lookalike.images.decode.choose_thumbnail", keep_the_picture)
+    for way in (whole, contextlib.nullcontext()):
         with way, tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ):
             os.environ["XDG_CACHE_HOME"] = home
             yield measure(Path(home).resolve())
