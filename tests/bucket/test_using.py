@@ -89,6 +89,14 @@ def test_a_bucket_out_of_reach_vouches_for_no_copy(index, bucket, photos, relay)
         index.plan_clean_up(photos, against=bucket.url)
 
 
+@pytest.mark.parametrize(("kind", "going"), [(b"fuse.s3fs", 0), (b"nfs4", 0), (b"fuseblk", 16)])
+def test_a_mount_of_a_bucket_is_no_copy_of_it(index, bucket, photos, monkeypatch, kind, going):
+    index.add(bucket.url, photos, descriptors=FEW)
+    mounts = {b"/": b"ext4", bytes(photos): kind}
+    monkeypatch.setattr("lookalike.duplicates.planning.mount_points", lambda: mounts)
+    assert len(index.plan_clean_up(photos, against=bucket.url)) == going
+
+
 def serving(index, folder=None):
     app = create_app(index, Access(token="token"), folder)
     return TestClient(app, "http://localhost", headers={"Authorization": "Bearer token"})

@@ -1,22 +1,26 @@
 """Work out which files can go. It asks the disk about each, and trusts nothing that is stored."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from itertools import batched, chain
 from typing import NamedTuple
 
+from lookalike.common.paths import is_object
 from lookalike.common.progress import Progress, ProgressCallback
 from lookalike.duplicates.files import File, Identity, has_indexed_content, have_same_bytes
 from lookalike.duplicates.plan import EQUAL, TICKED, Plan, Removal
 from lookalike.duplicates.rules import ranking_named
 from lookalike.duplicates.scope import Files, Pictures, Scope
+from lookalike.sources.mounts import may_show_a_bucket, mount_points
 from lookalike.store.decisions import Mark, standing_marks
 from lookalike.store.entry import Entry
 from lookalike.store.snapshot import Snapshot
 
 ELSEWHERE = "whose twin is in another added folder or drive, or in no lasting place"
 NOTHING_STAYS = "marked in favour of a file that has changed, is gone or is marked itself"
+MAY_BE_ITSELF = "on a mount that may be the very bucket that holds its twin"
 
 _BATCH = 4096
 
@@ -43,7 +47,7 @@ class _Lister:
         self._scope, self._disk, self._around = pictures.scope, pictures.disk, pictures.surroundings
         self._snapshot = pictures.collection.snapshot
         self._marks, self._verdicts = standing_marks(self._snapshot), pictures.verdicts
-        self._reads = reads
+        self._reads, self._mounts = reads, mount_points()
         self._is_sound = cache(lambda entry: not reads or has_indexed_content(entry))
         self.going: dict[Entry, Removal] = {}
         self.held_back: dict[int, str] = {}
@@ -82,8 +86,8 @@ class _Lister:
                 self._marks[entry.id], self._territory(entry, own.identities[entry])
             ):
                 reason = EQUAL if kept.content_hash == entry.content_hash else TICKED
-                self.going[entry] = Removal(entry, kept, reason)
                 self.held_back.pop(entry.id, None)
+                self._let_go(Removal(entry, kept, reason))
             else:
                 self.held_back[entry.id] = NOTHING_STAYS
 
@@ -96,7 +100,18 @@ class _Lister:
                 if objection := self._around.objection(copy.entry, copies.link_targets):
                     self.held_back[copy.entry.id] = objection
                 elif not self._reads or have_same_bytes(copy.entry, kept.entry):
-                    self.going[copy.entry] = Removal(copy.entry, kept.entry, EQUAL)
+                    self._let_go(Removal(copy.entry, kept.entry, EQUAL))
+
+    def _let_go(self, removal: Removal) -> None:
+        entry, kept = removal.entry, removal.kept_entry
+        if (
+            is_object(kept.path)
+            and os.path.basename(kept.path) == os.path.basename(entry.path)
+            and may_show_a_bucket(entry.path, self._mounts)
+        ):
+            self.held_back[entry.id] = MAY_BE_ITSELF
+        else:
+            self.going[entry] = removal
 
     def _is_unmarked_file(self, copy: File) -> bool:
         paths = (copy.entry, *copy.links)
