@@ -90,7 +90,7 @@ def test_a_contact_sheet_replaces_only_an_earlier_sheet(run, photos, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ("search", 2, "by IMAGE, --text, --color or"),
+        ("search", 2, "by IMAGE, --text, --color, --sketch or"),
         ("search city/0.jpg", 1, "is empty"),
         ("search missing.jpg --in .", 1, "missing.jpg: no such file"),
         ("search city --in .", 1, "it is a folder"),
@@ -98,7 +98,7 @@ def test_a_contact_sheet_replaces_only_an_earlier_sheet(run, photos, tmp_path):
         ("search city/0.jpg --in . --method edh", 2, "did you mean 'ehd'"),
         ("search city/0.jpg -k 0", 2, "-k"),
         ("search city/0.jpg --region 1,2", 2, "left,top,right,bottom"),
-        ("search --color red --method cld", 2, "need an IMAGE"),
+        ("search --color red --method cld", 2, "needs an IMAGE"),
         ("search --color rde --in .", 2, "'rde' is not a colour"),
         ("serch", 2, "serch"),
         ("index . --descriptors frcf", 2, "did you mean 'frcfe'"),

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from lookalike import Query, UsageError
+from lookalike.search.explaining import likeness_at
+from lookalike.search.queries.words import UNFITTING, are_weak
 from tests.search.bands import banded
 
 
@@ -89,3 +91,17 @@ def test_a_sketch_joins_colours_pictures_and_marks(index):
     assert index.search(Query(sketch=sketch, unlike=unlike))[0].path == "blue"
     with pytest.raises(UsageError, match="threshold"):
         index.search(Query(sketch=sketch, like="blue"), method="threshold")
+
+
+def test_no_weak_hit_is_said_to_fit_well():
+    distances = np.linspace(1, 0, 101)  # The first is no sure hit, so the most are called weak.
+    assert 0.2 < max(likeness_at(each / UNFITTING) for each in distances[are_weak(distances)]) < 0.4
+
+
+def test_words_and_meaning_are_explained_where_they_are_stored(index, photos, tiny_model):
+    index.add(photos, descriptors="default,meaning", model=tiny_model)
+    hit = index.search_text("a bus")[0]
+    (joint,) = index.explain(Query("a bus", photos / "city/0.jpg"), hit.entry)
+    assert list(joint.aspects) == ["color", "texture", "layout", "meaning"]
+    assert joint.fits == {"words": pytest.approx(likeness_at(hit.distance / UNFITTING))}
+    assert joint.overall == pytest.approx((joint.likeness + joint.fits["words"]) / 2)

@@ -83,14 +83,12 @@ def browser():
 
 
 @pytest.fixture
-def device():
-    """Options of the browser's context. A test can give others as a parameter."""
-    return {}
+def page(browser, index, request):
+    """A signed-in page. The test fails on a console error, or a request to another host.
 
-
-@pytest.fixture
-def page(browser, index, device):
-    """A signed-in page. The test fails on a console error, or a request to another host."""
+    An indirect parameter gives the options of the browser's context.
+    """
+    device = getattr(request, "param", {})
     with running(index) as address, browser.new_context(base_url=address, **device) as context:
         page = context.new_page()
         page.goto(f"/?token={quote(TOKEN)}", wait_until="networkidle")

@@ -136,7 +136,9 @@ def test_scrolling_over_a_large_collection_takes_bounded_room(filled, page, clie
 
 
 @pytest.mark.parametrize(
-    "device", [{"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}]
+    "page",
+    [{"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}],
+    indirect=True,
 )
 def test_on_a_phone_all_fits_and_can_be_tapped(filled, page):
     for address, sign in SCREENS:

@@ -11,6 +11,7 @@ from lookalike.search.joint import WEIGHTS, Parts
 from lookalike.search.methods.base import Method
 from lookalike.search.queries.example import Example
 from lookalike.search.queries.sketch import typical_of_sketch
+from lookalike.search.queries.words import UNFITTING
 from lookalike.search.terms import Probe
 
 _ALIKE = {0.95: "almost the same", 0.7: "very alike", 0.4: "alike", 0.2: "a little alike"}
@@ -45,7 +46,7 @@ def explanations(parts: Parts, method: Method, pictures: Sequence[Example]) -> l
     example = next(iter(parts.feedback.liked), None)
     terms = method.probes(example) if example else []
     sides = dict(method.sides(example)) if example else {}
-    typicals = {"sketch": typical_of_sketch(parts.sketch)} if parts.sketch else {}
+    typicals = {"words": UNFITTING, "sketch": parts.sketch and typical_of_sketch(parts.sketch)}
     by_term = [(probe.term.weight, _distances(probe, pictures)) for probe in terms]
     by_aspect = {name: _distances(side, pictures) for name, side in sides.items()}
     by_wish = {

@@ -17,6 +17,9 @@ MOST_LETTERS = 1000
 # Distances, which are logits of -5.4 and -7.2.
 _SURELY_THERE, _LIKE_WHAT_IS_THERE = 0.495, 0.575
 
+UNFITTING = 0.7
+"""The distance that an explanation counts as unrelated. So no weak hit is said to fit well."""
+
 
 def words_probe(snapshot: Snapshot, text: str) -> Probe:
     """What a search for these words measures."""

@@ -5,7 +5,7 @@
 
 import { change, fresh, go, hrefOf, listOf, pick, state, without } from "./address.js";
 import { collection, defaultMethod } from "./collection.js";
-import { button, h } from "./dom.js";
+import { h } from "./dom.js";
 import { joined } from "./format.js";
 import { wantedColors } from "./shares.js";
 import { sketchAsPng } from "./strokes.js";
@@ -59,24 +59,36 @@ export function mark(verdict, id) {
 /** @param {string} verdict @param {string} id */
 export const unmark = (verdict, id) => change({ [verdict]: apartFrom(verdict, id).join() });
 
-export const clearQuery = () => change(without([...PARTS, "method", "versus"]));
+/** The wishes that the last new search left behind. @type {Settings} */
+let leftBehind = {};
 
-/** As a new search starts, offer to bring along what it leaves behind. @param {Settings} settings */
-function offerToKeep(settings) {
-  const left = Object.entries(WISHES).filter(([name]) => state[name] && !settings[name]);
-  const kept = pick(left.map(([name]) => name));
-  const keep = () => {
-    toast("");
-    change(kept);
+function leaveBehind() {
+  if (hasWishes()) leftBehind = pick(Object.keys(WISHES));
+}
+
+export function clearQuery() {
+  leaveBehind();
+  change(without([...PARTS, "method", "versus"]));
+}
+
+/** What can be brought back of an earlier search, if anything. */
+export function earlierWishes() {
+  const lacking = Object.entries(WISHES).filter(([name]) => leftBehind[name] && !state[name]);
+  if (!lacking.length) return null;
+  const changes = Object.fromEntries(lacking.map(([name]) => [name, leftBehind[name]]));
+  return {
+    label: `Add the ${joined(lacking.map(([, noun]) => noun))} again`,
+    restore() {
+      leftBehind = {};
+      change(changes);
+    },
   };
-  const label = `Add the ${joined(left.map(([, noun]) => noun))} again`;
-  if (left.length) toast(["This is a new search.", button(label, keep)]);
 }
 
 /** In the search view, a part joins the others. Elsewhere it starts anew. @param {Settings} part */
 export function searchBy(part) {
   if (state.view === "search") return change({ ...part, detail: "" });
-  offerToKeep(part);
+  leaveBehind();
   go(fresh({ view: "search", ...part }));
 }
 
@@ -91,7 +103,7 @@ export function searchLink(part, attributes, content) {
   const link = h("a", { ...attributes, onpointerenter: aim, onfocus: aim }, content);
   link.addEventListener("click", (event) => {
     aim();
-    if (!event.ctrlKey && !event.metaKey && !event.shiftKey) offerToKeep(part);
+    if (!event.ctrlKey && !event.metaKey && !event.shiftKey) leaveBehind();
   });
   aim();
   return link;

@@ -11,7 +11,7 @@ import { counted } from "../format.js";
 import { activeFilters, funnelLine } from "../funnel.js";
 import { titleOf } from "../methods.js";
 import { colorStripes } from "../panels/colors.js";
-import { PARTS, clearQuery } from "../query.js";
+import { PARTS, clearQuery, earlierWishes } from "../query.js";
 import { paint } from "../strokes.js";
 
 const OF_THE_QUERY = [...PARTS, "method", "versus"];
@@ -55,11 +55,17 @@ export function partsBar({ withQuery }) {
   const chips = h("div.parts.keeps-focus", { role: "group", "aria-label": "Parts of the search" });
   const outcome = funnelLine();
   const draw = remembered(
-    () => [withQuery && pick(OF_THE_QUERY), activeFilters(), attempt],
+    () => [withQuery && pick(OF_THE_QUERY), activeFilters(), earlierWishes()?.label, attempt],
     () => {
       const own = withQuery ? queryParts() : [];
       const all = [...own, ...activeFilters()];
-      fill(chips, all.map(chip), own.length > 1 && linkButton("Start again", once(clearQuery)));
+      const earlier = withQuery && earlierWishes();
+      fill(
+        chips,
+        all.map(chip),
+        earlier && linkButton(earlier.label, once(earlier.restore)),
+        own.length > 1 && linkButton("Start again", once(clearQuery)),
+      );
     },
   );
   const update = () => {
