@@ -11,7 +11,9 @@ import pytest
 
 from lookalike import Filter, Index, Query, Shards, StoreError, UsageError
 from lookalike.errors import LookalikeError
+from lookalike.indexing import connecting
 from lookalike.shards import cluster
+from lookalike.shards.local import Shard
 from tests.cluster.local import Processes, wait_until
 from tests.shards.support import add_copies, copies_of, crops, groups_of, told
 from tests.support import save_scene
@@ -47,6 +49,7 @@ def holders(dask, folder):
 def test_workers_answer_as_one_index_does(dask, collection, monkeypatch, run):
     photos, whole, folder = collection
     monkeypatch.chdir(photos)  # The workers are elsewhere.
+    monkeypatch.delattr(Shard, "index")  # The client opens none.
     with Shards(folder, dask.address) as shards:
         for search in (
             lambda each: each.search("city/0.jpg"),
@@ -93,13 +96,17 @@ def test_a_search_takes_few_round_trips(dask, collection, monkeypatch):
             assert 0 < replies.call_count <= most
 
 
-def test_workers_see_what_is_written_and_what_is_gone(dask, photos, tmp_path):
+def test_workers_see_what_is_written_and_what_is_gone(dask, photos, tiny_model, tmp_path):
     query, gone = photos / "city/0.jpg", tmp_path / "shards/shard-1"
     Shards.create(tmp_path / "shards", 2).close()
     with Shards(tmp_path / "shards", dask.address) as shards:
         assert shards.search(query) == []
         shards.add(photos, descriptors="cld")
         assert len(hits := shards.search(query, method="cld")) == 15
+        shards.add(descriptors="look,meaning", model=tiny_model)
+        with Shards(tmp_path / "shards") as here:
+            for asked in (query, Query("a bus", query)):
+                assert told(shards.search(asked)) == told(here.search(asked))
         gone.rename(tmp_path / "away")
         for call in (
             lambda: shards.search(query, method="cld"),
@@ -127,7 +134,7 @@ def test_what_is_no_address_is_refused(collection):
 
 
 def test_another_worker_takes_over_from_a_killed_one(dask, collection, monkeypatch):
-    """It ends the module's workers, so it comes last."""
+    """It ends the module's cluster, so it comes last."""
     _, whole, folder = collection
     expected, pids = told(whole.search("city/2")), dask.client.run(os.getpid)
     first, second = pids
@@ -143,4 +150,8 @@ def test_another_worker_takes_over_from_a_killed_one(dask, collection, monkeypat
         os.kill(pids[second], signal.SIGKILL)
         wait_until(lambda: not dask.client.nthreads())
         with pytest.raises(StoreError, match=r"shard-0 is out of reach.* has no worker"):
+            shards.search("city/2")
+        dask.scheduler.kill()
+        monkeypatch.setattr(connecting, "_CONNECT_SECONDS", 0.2)
+        with pytest.raises(StoreError, match=dask.address):
             shards.search("city/2")

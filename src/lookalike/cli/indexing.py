@@ -33,7 +33,9 @@ def index(
     folders: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[FOLDER]...", help="By default, every added folder.", show_default=False
+            metavar="[FOLDER]...",
+            help="Or s3://BUCKET/PREFIX. By default, every added folder.",
+            show_default=False,
         ),
     ] = None,
     descriptors: Annotated[

@@ -11,7 +11,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -117,19 +117,19 @@ class Workers:
 
     def on_one_worker[T](self, question: Callable[[LocalUnion], T]) -> T:
         """The answer to a long question that needs all the shards side by side."""
+        request, numbers = request_for(question, self.names), range(len(self.names))
         with self._reaching() as client:
-            able = set.intersection(*map(set, self._seeing(client, 0)))
-            if not able:
-                raise StoreError("this needs a worker that sees every shard: mount them all on one")
-            request, numbers = request_for(question, self.names), range(len(self.names))
-            task = client.submit(answer_to, request, numbers, workers=list(able), pure=False)
-            try:
-                answer: T = pickle.loads(task.result()).answer
-            except KilledWorker:
-                raise StoreError(
-                    "each worker that took this on was lost: give them more memory"
-                ) from None
-        return answer
+            for attempt in range(_ATTEMPTS):
+                seeing = self._seeing(client, _RESTART_SECONDS if attempt else 0)
+                if not (able := set.intersection(*map(set, seeing))):
+                    raise StoreError("this needs a worker that sees every shard: give one them all")
+                task = client.submit(answer_to, request, numbers, workers=list(able), pure=False)
+                # Dask would wait for ever for the workers that a task is bound to.
+                while able & client.nthreads().keys():
+                    with suppress(TimeoutError):
+                        answer: T = pickle.loads(task.result(timeout=1)).answer
+                        return answer
+        raise StoreError("each worker that took this on was lost: give them more memory")
 
     def _placed(self) -> tuple[Any, list[_Place]]:
         with self._placing, self._reaching() as client:
