@@ -31,7 +31,7 @@ print(peak / 2**20)
 
 
 def divided(size, count):
-    """A folder of shards with the rows of the index of `size` crops, dealt out in turn."""
+    """A folder of shards with the rows of the index of `size` crops, each with one run of them."""
     folder, draft = crops.HOME / f"{size}-in-{count}", crops.HOME / "draft-of-shards"
     if not folder.exists():
         print(f"Building {folder}.", file=sys.stderr, flush=True)
@@ -41,29 +41,30 @@ def divided(size, count):
             lookalike.Shards.create(draft, count) as shards,
         ):
             for number, shard in enumerate(shards.info().shards):
-                deal(whole, shard.path, number, count)
+                copy(whole, shard.path, size * number // count, size * (number + 1) // count)
+            assert len(shards) == len(whole)
         draft.rename(folder)
     return folder
 
 
-def deal(whole, folder, number, count):
+def copy(whole, folder, after, last):
     with lookalike.Index(folder) as shard:
         shard.add_images([], descriptors=crops.SEARCHED)
         with shard.snapshot() as own, whole.snapshot() as source:
             columns = {own.stored[key]: source.stored[key] for key in own.stored}
     with contextlib.closing(sqlite3.connect(shard.path / CATALOGUE_NAME)) as connection:
         connection.execute("ATTACH ? AS whole", (str(whole.path / CATALOGUE_NAME),))
-        # The new ids have no gaps, as those of a shard that was indexed by itself.
+        # The new ids start at 1, as those of a shard that was indexed by itself.
         connection.executescript(f"""
             BEGIN;
-            INSERT INTO pictures SELECT id / {count} + 1, hash, width, height, format, taken, loader
-                FROM whole.pictures WHERE id % {count} = {number};
+            INSERT INTO pictures SELECT id - {after}, hash, width, height, format, taken, loader
+                FROM whole.pictures WHERE id > {after} AND id <= {last};
             REPLACE INTO descriptions (picture, {", ".join(columns)})
-                SELECT picture / {count} + 1, {", ".join(columns.values())}
-                FROM whole.descriptions WHERE picture % {count} = {number};
+                SELECT picture - {after}, {", ".join(columns.values())}
+                FROM whole.descriptions WHERE picture > {after} AND picture <= {last};
             INSERT INTO entries (folder, name, size, modified, changed, picture)
-                SELECT folder, name, size, modified, changed, picture / {count} + 1
-                FROM whole.entries WHERE picture % {count} = {number};
+                SELECT folder, name, size, modified, changed, picture - {after}
+                FROM whole.entries WHERE picture > {after} AND picture <= {last};
             COMMIT;
         """)
 

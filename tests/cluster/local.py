@@ -51,7 +51,7 @@ class Processes(contextlib.ExitStack):
         finally:
             for process in started:
                 _end(process)
-        wait_until(lambda: len(self.client.nthreads()) <= before)
+        wait_until(lambda: self.scheduler.poll() or len(self.client.nthreads()) <= before)
 
     def _start(self, role, *arguments):
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *_LOOPBACK, *arguments]

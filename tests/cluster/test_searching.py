@@ -151,7 +151,9 @@ def test_another_worker_takes_over_from_a_killed_one(dask, collection, monkeypat
         wait_until(lambda: not dask.client.nthreads())
         with pytest.raises(StoreError, match=r"shard-0 is out of reach.* has no worker"):
             shards.search("city/2")
+        dask.client.close()
         dask.scheduler.kill()
+        dask.scheduler.wait()
         monkeypatch.setattr(connecting, "_CONNECT_SECONDS", 0.2)
         with pytest.raises(StoreError, match=dask.address):
             shards.search("city/2")

@@ -66,6 +66,20 @@ def test_a_folder_that_lacks_a_shard_is_refused(shards, photos):
             call()
 
 
+def test_a_run_that_is_cut_short_resumes_with_its_excludes(shards, photos):
+    def stop(progress):
+        if progress.stage == "Describing":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        shards.add(photos, descriptors=FEW, exclude="city", progress=stop)
+    shards.add(photos / "forest")
+    shards.add()
+    assert (len(shards), shards.count(photos / "city")) == (12, 0)
+    with pytest.raises(UsageError, match="shard"):
+        shards.add(photos.parent)
+
+
 def test_metadata_follows_files_into_other_shards(shards, photos):
     shards.add(photos, descriptors=FEW)
     for number in range(4):

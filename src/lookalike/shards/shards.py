@@ -16,7 +16,7 @@ from lookalike.index import Index
 from lookalike.index.door import EntryKey
 from lookalike.index.index import Run, target_of
 from lookalike.index.opened import folder_of
-from lookalike.indexing.folders import check_folder
+from lookalike.indexing.folders import _enter, check_folder
 from lookalike.indexing.listings import SharedListings
 from lookalike.indexing.named import Named, batches_of
 from lookalike.indexing.report import Report
@@ -85,6 +85,7 @@ class Shards(OpenShards):
 
         with self._writing():
             self._settle(partial(run, cluster=None, excludes=None, should_fill=False), progress)
+            self._announce(work, run.keywords["excludes"], progress)
             reports = dict(zip(work, runs(list(work), fill=False), strict=True))
             self._follow_moves({at: newest[at] for at in work})
             due = [at for at in work if fill and reports[at].unfilled]
@@ -183,6 +184,19 @@ class Shards(OpenShards):
         if self._is_division or run.keywords["descriptors"]:
             for index in map(self._index, self._shards):
                 run(index._database, [], progress=progress)
+
+    def _announce(
+        self,
+        work: Mapping[int, list[bytes]],
+        excludes: Sequence[str] | None,
+        progress: ProgressCallback,
+    ) -> None:
+        """All learn the folders and excludes first, so that a run that is cut short resumes."""
+        waiting = partial(progress, Progress("Waiting for another run"))
+        for number, folders in work.items():
+            index = self._index(number)
+            with index._database.sole_run(waiting), index.editor() as editor:
+                _enter(editor, folders, excludes)
 
     def _follow_moves(self, newest: Mapping[int, int]) -> None:
         """A file that has moved may be another shard's now. Its metadata goes with it."""
