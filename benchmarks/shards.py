@@ -1,7 +1,6 @@
 """Shards against one index of the same pictures, here and on Dask workers. See crops.py."""
 
 import contextlib
-import logging
 import pickle
 import shutil
 import sqlite3
@@ -10,11 +9,11 @@ import sys
 from functools import partial
 
 import numpy as np
-from distributed import LocalCluster
 
 import lookalike
 from benchmarks import crops
 from benchmarks.measuring import print_table, seconds
+from benchmarks.workers import workers
 from lookalike.store.database import CATALOGUE_NAME
 
 METHODS = ["combined", "combined:rerank=off", "cld", "cld+ehd"]
@@ -79,18 +78,6 @@ def medians(indexes, queries, method):
         for query in queries
     ]
     return np.median(times, axis=0) * 1e3
-
-
-def workers(count):
-    return LocalCluster(
-        n_workers=count,
-        threads_per_worker=1,
-        memory_limit=0,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.ERROR,
-    )
 
 
 def local_shards(size, queries):

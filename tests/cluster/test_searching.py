@@ -75,6 +75,15 @@ def test_workers_answer_as_one_index_does(dask, collection, monkeypatch, run):
     assert holders(dask, folder) == before
 
 
+def test_a_folder_of_shards_that_only_the_workers_see(dask, collection):
+    _, whole, folder = collection
+    with mock.patch("lookalike.shards.opened.os", wraps=os, PathLike=os.PathLike) as here:
+        here.path.exists.return_value = here.path.isdir.return_value = False
+        with Shards(folder, dask.address) as shards:
+            assert (len(shards), len(shards.info().shards)) == (len(whole), 4)
+            assert not shards.path.is_relative_to(folder)
+
+
 def test_a_search_takes_few_round_trips(dask, collection, monkeypatch):
     photos, whole, folder = collection
     monkeypatch.setattr(cluster, "_TRAITS_SECONDS", 3600)

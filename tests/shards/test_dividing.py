@@ -1,5 +1,6 @@
 """One collection, divided among the shards of a folder."""
 
+import contextlib
 import json
 import shutil
 
@@ -78,6 +79,15 @@ def test_a_run_that_is_cut_short_resumes_with_its_excludes(shards, photos):
     assert (len(shards), shards.count(photos / "city")) == (12, 0)
     with pytest.raises(UsageError, match="shard"):
         shards.add(photos.parent)
+
+
+def test_watching_refreshes_every_shard(shards, photos):
+    shards.add(photos, descriptors=FEW)
+    with contextlib.closing(shards.watch()) as reports:
+        assert next(reports).unchanged == 16
+        save_scene(photos / "new.jpg", "city", 11)
+        assert next(report for report in reports if report.added).added == 1
+    assert photos / "new.jpg" in shards
 
 
 def test_metadata_follows_files_into_other_shards(shards, photos):
