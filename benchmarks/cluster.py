@@ -1,7 +1,6 @@
 """Dask workers against local threads, and the most pictures that the one writer can take."""
 
 import contextlib
-import logging
 import os
 import pickle
 import statistics
@@ -11,11 +10,10 @@ from functools import partial
 from pathlib import Path
 from unittest import mock
 
-from distributed import LocalCluster
-
 import lookalike
 from benchmarks.measuring import pictures, print_table, race
 from benchmarks.refreshing import make_library
+from benchmarks.workers import workers
 from lookalike.indexing import cluster, folders
 from lookalike.indexing.executor import batches
 from lookalike.indexing.worker import described, picture_downloads, read_file
@@ -30,14 +28,7 @@ def workers_against_threads(copies, rounds):
     photos = pictures("camera")
     with (
         tempfile.TemporaryDirectory() as folder,
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.ERROR,
-        ) as dask,
+        workers(2) as dask,
     ):
         for number, photo in enumerate(photos * copies):  # A new index decodes every copy.
             Path(folder, f"{number}.jpg").symlink_to(photo.resolve())
@@ -75,17 +66,17 @@ class InstantWorkers:
 
 
 def writer_alone(files, rounds):
-    workers, rates = InstantWorkers(), []
+    instant, rates = InstantWorkers(), []
     with (
         tempfile.TemporaryDirectory() as library,
-        mock.patch.object(folders, "_executor", return_value=contextlib.nullcontext(workers)),
+        mock.patch.object(folders, "_executor", return_value=contextlib.nullcontext(instant)),
     ):
         make_library(Path(library), files, 200)
         for _ in range(rounds):
             with tempfile.TemporaryDirectory() as home:
                 with lookalike.Index(home) as index:
                     assert index.add(library).added == files
-                rates.append(files / (time.perf_counter() - workers.start))
+                rates.append(files / (time.perf_counter() - instant.start))
     print_table(
         ["Pictures, with the default descriptors", "Unpickled and committed a second"],
         [[f"{files:,}", f"{statistics.median(rates):,.0f}"]],

@@ -60,7 +60,7 @@ def index_folders(
             with database.writing(is_patient=True) as connection:
                 recipe = settle_recipe(Editor(connection), wished)
                 settle_share(Editor(connection), share)
-                _enter(Editor(connection), folders, excludes)
+                enter_folders(Editor(connection), folders, excludes)
             with database.reading() as connection:
                 catalogue = Catalogue(connection)
                 plan = _plan(catalogue, folders, recipe, excludes or (), lister, report, progress)
@@ -235,7 +235,7 @@ def _outermost(folders: Sequence[bytes]) -> list[bytes]:
     return outermost
 
 
-def _enter(editor: Editor, folders: Sequence[bytes], excludes: Sequence[str] | None) -> None:
+def enter_folders(editor: Editor, folders: Sequence[bytes], excludes: Sequence[str] | None) -> None:
     """See that a root holds each folder, and add to its excludes. An empty one clears them."""
     typed = [folded(os.fsdecode(folder)) for folder in folders if not editor.root_of(folder)]
     for root in editor.roots():  # Format 1 kept a root in the letter case that it was typed in.

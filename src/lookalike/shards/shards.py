@@ -16,7 +16,7 @@ from lookalike.index import Index
 from lookalike.index.door import EntryKey
 from lookalike.index.index import Run, target_of
 from lookalike.index.opened import folder_of
-from lookalike.indexing.folders import _enter, check_folder
+from lookalike.indexing.folders import check_folder, enter_folders
 from lookalike.indexing.listings import SharedListings
 from lookalike.indexing.named import Named, batches_of
 from lookalike.indexing.report import Report
@@ -196,7 +196,7 @@ class Shards(OpenShards):
         for number, folders in work.items():
             index = self._index(number)
             with index._database.sole_run(waiting), index.editor() as editor:
-                _enter(editor, folders, excludes)
+                enter_folders(editor, folders, excludes)
 
     def _follow_moves(self, newest: Mapping[int, int]) -> None:
         """A file that has moved may be another shard's now. Its metadata goes with it."""
