@@ -89,7 +89,11 @@ def close_match(name: str, known: Iterable[str]) -> str:
 
 def whole_number(name: str, value: object, least: int = 1) -> int:
     """Check an argument that counts something."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, (int, numbers.Integral))
+        or int(value) < least
+    ):
         raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}")
     return int(value)
 

@@ -26,11 +26,15 @@ from lookalike.kernels import helper, rounding_kernel
 from lookalike.kernels.lanes import (
     add,
     add_up,
+    as_floats,
+    divide,
     greater,
+    high_product,
     least,
     lesser,
     load,
     multiply,
+    multiply_add,
     spread,
     square_root,
     store,
@@ -54,11 +58,13 @@ _GREY_REACH, _REACH_BY_CHROMA = np.array([26, 9.5, 7.5]), np.array([0.3, 0.04, 0
 _EXCESS = 0.2  # What too much of a colour costs, against too little.
 
 # The floor knows a colour only by its cell of L*u*v*. The last cell is for unused places.
-_CELL_HEIGHT, _CELL_WIDTH = 32, 8
+_CELL_HEIGHT, _CELL_WIDTH = 16, 4
 _LAYERS, _ACROSS = 200 // _CELL_HEIGHT + 1, 256 // _CELL_WIDTH
 _NO_CELL = _LAYERS * _ACROSS**2
+_CENTRES = np.arange(_ACROSS, dtype=np.float32) * _CELL_WIDTH + (_CELL_WIDTH - 1) / 2
 _BANDS = np.array([0, 1, 2, 4, 7, 11, 16, 23, SIZE])
 """By rank, the colours that the floor gives one share: fewer shares are quicker to read."""
+_FULL_WEIGHT = 7000  # The weights of the widest band have to add up within 16 bits.
 _GENEROSITY = 1.0001  # On the floor's weights: far more than the error of float32.
 
 
@@ -98,35 +104,43 @@ class CoverageMetric(PaletteMetric):
 
     def floor(self, query: Vectors) -> tuple[Metric, Vectors]:
         ceilings = np.array([_ceilings(word) for word in _words(query)], np.float32)
-        return _CoverageFloor(), frozen(_floor_table(query, ceilings.reshape(-1, _NO_CELL)))
+        table = np.zeros((_NO_CELL + 3, MOST_COLORS), np.uint16)
+        _fill_table(query, ceilings.reshape(-1, _NO_CELL), table)
+        # The factors end the table, and a colour that is not wanted has none.
+        _factors(table)[: len(query)] = query[:, _FACTOR] * (_GENEROSITY * 2**16 / _FULL_WEIGHT)
+        return _FineFloor(), frozen(table)
 
     def typical(self, descriptor: Descriptor) -> float:
         return 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class _CoverageFloor(PaletteMetric):
+class _FineFloor(PaletteMetric):
     """Looks up the most that a colour's cell can weigh, for all wanted colours at once.
 
     It charges nothing for excess, and so never exceeds the true distance.
     """
 
     def vectors(self, descriptor: Descriptor, records: Records) -> Vectors:
-        """The cells from the largest share down; then, as float32, each band's largest share."""
+        """The cells from the largest share down; then each band's largest share."""
         runs = super().vectors(descriptor, records).reshape(-1, 4, SIZE)
         order = (~runs[:, 3:]).argsort(kind="stable")
         lightness, u, v, roots = np.take_along_axis(runs, order, axis=2).transpose(1, 0, 2)
         layers = (lightness // _CELL_HEIGHT).astype(np.uint16)
         cells = (layers * _ACROSS + u // _CELL_WIDTH) * _ACROSS + v // _CELL_WIDTH
-        shares = np.square(roots[:, _BANDS[:-1]], dtype=np.float32, order="C")
-        return np.hstack([np.where(roots, cells, _NO_CELL), shares.view(np.uint16)])
+        shares = np.square(roots[:, _BANDS[:-1]], dtype=np.uint16)
+        return np.hstack([np.where(roots, cells, _NO_CELL), shares])
 
     def measure(
         self, descriptor: Descriptor, query: Vectors, vectors: Vectors, rows: Rows
     ) -> Distances:
         distances = np.empty(len(rows))
-        _floor_scan(query, vectors, vectors.view(np.float32), rows, distances)
+        _floor_scan(query, _factors(query), vectors, rows, distances)
         return distances
+
+
+def _factors(table: NDArray[np.uint16]) -> Floats:
+    return table[-2:].reshape(-1).view(np.float32)
 
 
 def _words(query: Floats) -> tuple[int, ...]:
@@ -161,7 +175,7 @@ def _aim_at(query: Floats, words: Ranges, ideal: Vectors) -> None:
             coverage += (words[word, _range_cell(ideal, i)] / 255 * ideal[ROOT_RUN + i]) ** 2
         query[word, _FACTOR] = 1 / coverage
     for color in range(len(words), len(query)):
-        query[color, _FACTOR] = 1 / _coverage(query, color, ideal)[0]
+        query[color, _FACTOR] = 1 / _coverage(query, color, _as_lanes(ideal, 0))[0]
 
 
 @rounding_kernel
@@ -171,7 +185,8 @@ def _coverage_scan(
     """Each step has a loop of its own over a block, so that all but the look-ups vectorise."""
     cells, fits = np.empty(_BLOCK * SIZE, np.uint32), np.empty(_BLOCK * SIZE, np.uint8)
     roots, parts = np.empty(_BLOCK * SIZE, np.uint8), np.empty(_BLOCK * SIZE, np.float32)
-    coverages, bests = np.zeros(_BLOCK, np.float32), np.zeros(_BLOCK, np.float32)
+    coverages = np.zeros((MOST_COLORS, _BLOCK), np.float32)
+    bests = np.zeros((MOST_COLORS, _BLOCK), np.float32)
     totals, fours = np.empty(_BLOCK, np.float32), fits.view(np.uint32)
     for start in range(0, len(rows), _BLOCK):
         count = min(_BLOCK, len(rows) - start)
@@ -182,6 +197,10 @@ def _coverage_scan(
                 for i in range(SIZE):
                     cells[np.uint64(n * SIZE + i)] = _range_cell(vector, i)
                 store(roots, n * SIZE, load(vector, ROOT_RUN, SIZE))
+            if len(words) < len(query):
+                palette = _as_lanes(vectors, rows[start + n])
+                for color in range(len(words), len(query)):
+                    coverages[color, n], bests[color, n] = _coverage(query, color, palette)
         for n in range(_BLOCK):
             totals[n] = 0
         for color in range(len(query)):
@@ -193,15 +212,11 @@ def _coverage_scan(
                 for n in range(count):
                     lanes = load(fits, n * SIZE, SIZE)
                     best = np.float32(255 - least(subtract(spread(255, lanes), lanes)))  # Greatest.
-                    coverages[n] = add_up(0, load(parts, n * SIZE, SIZE)) * _A_BYTE_SQUARED
-                    bests[n] = best * best * _A_BYTE_SQUARED
-            else:
-                for n in range(count):
-                    vector = vectors[np.uint64(rows[start + n])]
-                    coverages[n], bests[n] = _coverage(query, color, vector)
+                    coverages[color, n] = add_up(0, load(parts, n * SIZE, SIZE)) * _A_BYTE_SQUARED
+                    bests[color, n] = best * best * _A_BYTE_SQUARED
             factor = query[color, _FACTOR]
             for n in range(_BLOCK):  # Whole blocks, so that every picture is rounded alike.
-                totals[n] += _cost(coverages[n] * factor, bests[n])
+                totals[n] += _cost(coverages[color, n] * factor, bests[color, n])
         for n in range(count):
             out[np.uint64(start + n)] = totals[n]
     for position in range(len(out)):
@@ -238,95 +253,109 @@ def _range_cell(vector: Vectors, i: int) -> np.uint32:
 
 
 @helper
-def _coverage(query: Floats, color: int, vector: Vectors) -> tuple[np.float32, np.float32]:
-    """The weighted share of the picture that a colour covers, and the greatest weight."""
-    m, total, best = query[color], np.float32(0), np.int32(0)
-    for i in range(SIZE):
-        a, b, c = _coordinates(
-            m, np.float32(vector[i]), np.float32(vector[U_RUN + i]), np.float32(vector[V_RUN + i])
-        )
-        weight = _weight(a, b, c)
-        root = np.float32(vector[ROOT_RUN + i])
-        total += weight * root * root
-        best = max(
-            best, np.int32(weight * np.float32(vector[ROOT_RUN + i] > 0) * np.float32(2**24))
-        )
-    return total, np.float32(best) * np.float32(2**-24)
-
-
-@helper
-def _coordinates(
-    m: Floats, lightness: np.float32, u: np.float32, v: np.float32
-) -> tuple[np.float32, np.float32, np.float32]:
-    """Where a colour lies, if a wanted one's ellipsoid is the unit ball."""
+def _as_lanes(vectors: Vectors, row: int) -> tuple[Any, Any, Any, Any, Any]:
+    """A palette's L*, u* and v*, its shares, and a vast number for each unused place."""
+    start = row * 4 * SIZE
+    roots = as_floats(load(vectors, start + ROOT_RUN, SIZE))
+    unused = greater(subtract(spread(1, roots), roots), spread(0, roots))
     return (
-        m[0] * lightness + m[3],
-        m[4] * lightness + m[5] * u + m[6] * v + m[7],
-        m[9] * u + m[10] * v + m[11],
+        as_floats(load(vectors, start, SIZE)),
+        as_floats(load(vectors, start + U_RUN, SIZE)),
+        as_floats(load(vectors, start + V_RUN, SIZE)),
+        multiply(roots, roots),
+        multiply(unused, spread(1e15, roots)),
     )
 
 
 @helper
-def _weight(a: np.float32, b: np.float32, c: np.float32) -> np.float32:
-    """A broad top, so that shares mean what they say, and a thin tail, so that near misses rank."""
-    square = a * a + b * b + c * c
-    falloff = np.float32(1) + square * (np.float32(0.3) + np.float32(2) * square)
-    return np.float32(1) / (falloff * falloff)
+def _coverage(query: Floats, color: int, palette: tuple[Any, ...]) -> tuple[np.float32, np.float32]:
+    """The weighted share of the picture that a colour covers, and the greatest weight."""
+    lightness, u, v, shares, unused = palette
+    a, b, c = _coordinates(query, color, lightness, u, v)
+    falloffs = add(_falloffs(a, b, c), unused)
+    return add_up(0, divide(shares, falloffs)), np.float32(1) / least(falloffs)
+
+
+@helper
+def _coordinates(query: Floats, color: int, lightness: Any, u: Any, v: Any) -> tuple[Any, Any, Any]:
+    """Where some colours lie, if a wanted one's ellipsoid is the unit ball."""
+    a = multiply_add(spread(query[color, 0], u), lightness, spread(query[color, 3], u))
+    b = multiply_add(spread(query[color, 4], u), lightness, spread(query[color, 7], u))
+    b = multiply_add(spread(query[color, 5], u), u, multiply_add(spread(query[color, 6], u), v, b))
+    c = multiply_add(spread(query[color, 10], u), v, spread(query[color, 11], u))
+    return a, b, multiply_add(spread(query[color, 9], u), u, c)
+
+
+@helper
+def _falloffs(a: Any, b: Any, c: Any) -> Any:
+    """One over the weights.
+
+    Those have a broad top, so that shares mean what they say, and a thin tail, so that near misses
+    still rank.
+    """
+    square = multiply_add(a, a, multiply_add(b, b, multiply(c, c)))
+    slope = multiply_add(spread(2, a), square, spread(0.3, a))
+    root = multiply_add(square, slope, spread(1, a))
+    return multiply(root, root)
 
 
 @rounding_kernel
-def _floor_table(query: Floats, ceilings: Floats) -> Floats:
-    """A column a colour: each cell's greatest weight; then its factor on coverage; then a 1."""
-    table, weights = (
-        np.zeros((_NO_CELL + 3, MOST_COLORS), np.float32),
-        np.empty(_NO_CELL, np.float32),
-    )
-    up, out = (
-        np.float32(_CELL_HEIGHT - 1) / np.float32(2),
-        np.float32(_CELL_WIDTH - 1) / np.float32(2),
-    )
+def _fill_table(query: Floats, ceilings: Floats, table: NDArray[np.uint16]) -> None:
+    """A column a colour: each cell's greatest weight, rounded up."""
+    weights = np.empty(_NO_CELL, np.float32)
+    up, out = (_CELL_HEIGHT - 1) / 2, (_CELL_WIDTH - 1) / 2
+    v = load(_CENTRES, 0, _ACROSS)
     for color in range(len(query)):
-        m, zero = query[color], np.float32(0)
-        if color < len(ceilings):
-            for cell in range(_NO_CELL):
-                weights[cell] = ceilings[color, cell]
-        else:
-            for cell in range(_NO_CELL):
-                a, b, c = _coordinates(
-                    m,
-                    np.float32(cell // _ACROSS**2 * _CELL_HEIGHT) + up,
-                    np.float32(cell // _ACROSS % _ACROSS * _CELL_WIDTH) + out,
-                    np.float32(cell % _ACROSS * _CELL_WIDTH) + out,
+        m = query[color]
+        for line in range(_LAYERS * _ACROSS):
+            if color < len(ceilings):
+                store(
+                    weights,
+                    line * _ACROSS,
+                    load(ceilings, color * _NO_CELL + line * _ACROSS, _ACROSS),
                 )
-                weights[cell] = _weight(
-                    max(abs(a) - up * abs(m[0]), zero),
-                    max(abs(b) - up * abs(m[4]) - out * (abs(m[5]) + abs(m[6])), zero),
-                    max(abs(c) - out * (abs(m[9]) + abs(m[10])), zero),
-                )
+                continue
+            lightness = spread(line // _ACROSS * _CELL_HEIGHT + up, v)
+            a, b, c = _coordinates(query, color, lightness, spread(_CENTRES[line % _ACROSS], v), v)
+            falloffs = _falloffs(
+                _nearer(a, up * abs(m[0])),
+                _nearer(b, up * abs(m[4]) + out * (abs(m[5]) + abs(m[6]))),
+                _nearer(c, out * (abs(m[9]) + abs(m[10]))),
+            )
+            store(weights, line * _ACROSS, divide(spread(1, v), falloffs))
         for cell in range(_NO_CELL):
-            table[cell, color] = weights[cell] * _GENEROSITY
-        table[-2, color], table[-1, color] = m[_FACTOR], 1
-    return table
+            table[cell, color] = (
+                np.int32(weights[cell] * np.float32(_GENEROSITY * _FULL_WEIGHT)) + 1
+            )
+
+
+@helper
+def _nearer(coordinates: Any, way: float) -> Any:
+    """How far from 0 they are, after some way towards it."""
+    zero = spread(0, coordinates)
+    return greater(
+        subtract(greater(coordinates, subtract(zero, coordinates)), spread(way, zero)), zero
+    )
 
 
 @rounding_kernel
 def _floor_scan(
-    table: Floats, cells: NDArray[np.uint16], shares: Floats, rows: Rows, out: Distances
+    table: NDArray[np.uint16], scales: Floats, cells: NDArray[np.uint16], rows: Rows, out: Distances
 ) -> None:
-    factors, ones = _row(table, _NO_CELL + 1), _row(table, _NO_CELL + 2)
-    mean = np.float32(1) / add_up(0, ones)
+    factors = load(scales, 0, MOST_COLORS)
+    ones = lesser(multiply(factors, spread(1e15, factors)), spread(1, factors))
+    mean, zero = np.float32(1) / add_up(0, ones), spread(0, _weights(table, 0))
     for position in range(len(rows)):
-        prefetch_row(shares, rows, position + 16, 2 * SIZE + 4 * (len(_BANDS) - 1))
+        prefetch_row(cells, rows, position + 16, 2 * (SIZE + len(_BANDS) - 1))
         row = np.uint64(rows[position])
-        coverage = best = spread(0, ones)
-        for band in range(len(_BANDS) - 1):
-            weights = most = _row(table, cells[row, _BANDS[band]])
-            for i in range(_BANDS[band] + 1, _BANDS[band + 1]):
-                weight = _row(table, cells[row, i])
-                weights, most = add(weight, weights), greater(weight, most)
-            share = spread(shares[row, SIZE // 2 + band], ones)
-            coverage, best = add(multiply(weights, share), coverage), greater(most, best)
-        met = lesser(lesser(multiply(coverage, factors), ones), best)
+        sums = spread(len(_BANDS), zero), zero  # Each product is rounded down.
+        # Spelled out, since the compiler would keep a loop, and the loops within it.
+        sums = _with_band(1, table, cells, row, _with_band(0, table, cells, row, sums))
+        sums = _with_band(3, table, cells, row, _with_band(2, table, cells, row, sums))
+        sums = _with_band(5, table, cells, row, _with_band(4, table, cells, row, sums))
+        coverage, best = _with_band(7, table, cells, row, _with_band(6, table, cells, row, sums))
+        ceiling = multiply(as_floats(best), spread(_GENEROSITY / _FULL_WEIGHT, ones))
+        met = lesser(lesser(multiply(as_floats(coverage), factors), ones), ceiling)
         lacks = subtract(ones, square_root(met))
         out[position] = add_up(0, multiply(lacks, lacks))
     for position in range(len(out)):
@@ -334,5 +363,17 @@ def _floor_scan(
 
 
 @helper
-def _row(table: Floats, row: int) -> Any:
-    return load(table, row * MOST_COLORS, MOST_COLORS)
+def _with_band(
+    band: int, table: NDArray[np.uint16], cells: NDArray[np.uint16], row: Any, sums: tuple[Any, Any]
+) -> tuple[Any, Any]:
+    """The coverage and the greatest weights so far, with those of one more band."""
+    (coverage, best), weights = sums, spread(0, sums[0])
+    for i in range(_BANDS[band], _BANDS[band + 1]):
+        weight = _weights(table, cells[row, i])
+        weights, best = add(weight, weights), greater(weight, best)
+    return add(high_product(weights, spread(cells[row, SIZE + band], weights)), coverage), best
+
+
+@helper
+def _weights(table: NDArray[np.uint16], cell: int) -> Any:
+    return load(table, cell * MOST_COLORS, MOST_COLORS)

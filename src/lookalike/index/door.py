@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from PIL import Image
@@ -62,6 +62,8 @@ def filter_of(where: Filter | None) -> Filter:
 
 def pictures_in(name: str, given: Likeness | Iterable[Likeness]) -> list[Likeness]:
     """The pictures in an argument that takes one or several."""
+    if type(given) in (list, tuple):  # As it mostly is. The tests for one picture take longer.
+        return list(cast("Iterable[Likeness]", given))
     return listed(name, drained(given), _ONE_PICTURE)
 
 

@@ -61,12 +61,24 @@ def spread(_: Any, number: Any, like: Any) -> Any:
 
 @_intrinsic
 def widened(_: Any, lanes: Any) -> Any:
-    """Bytes as 16-bit integers."""
-    kind = _Lanes(types.int16 if lanes.element.signed else types.uint16, lanes.count)
+    """Integers with twice the bits."""
+    element = types.Integer.from_bitwidth(2 * lanes.element.bitwidth, lanes.element.signed)
+    kind = _Lanes(element, lanes.count)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         extend = builder.sext if lanes.element.signed else builder.zext
         return extend(*arguments, context.get_value_type(kind))
+
+    return kind(lanes), emit
+
+
+@_intrinsic
+def as_floats(_: Any, lanes: Any) -> Any:
+    """Unsigned integers as float32."""
+    kind = _Lanes(types.float32, lanes.count)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.uitofp(*arguments, context.get_value_type(kind))
 
     return kind(lanes), emit
 
@@ -99,15 +111,39 @@ def multiply(_: Any, first: Any, second: Any) -> Any:
 
 
 @_intrinsic
+def divide(_: Any, first: Any, second: Any) -> Any:
+    """In each lane, of floats."""
+    return first(first, first), _instruction("fdiv")
+
+
+@_intrinsic
+def multiply_add(_: Any, first: Any, second: Any, third: Any) -> Any:
+    """In each lane, of floats. It rounds once or twice, whichever is quicker."""
+    return first(first, first, first), _call("fmuladd")
+
+
+@_intrinsic
+def high_product(_: Any, first: Any, second: Any) -> Any:
+    """In each lane of uint16, the product over 65,536, rounded down."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide = ir.VectorType(ir.IntType(32), first.count)
+        product = builder.mul(*(builder.zext(each, wide) for each in arguments))
+        return builder.trunc(builder.lshr(product, wide([16] * first.count)), arguments[0].type)
+
+    return first(first, first), emit
+
+
+@_intrinsic
 def greater(_: Any, first: Any, second: Any) -> Any:
-    """In each lane, of floats or signed integers."""
-    return first(first, first), _call(_by_kind(first, "maxnum", "smax"))
+    """In each lane."""
+    return first(first, first), _call(_by_kind(first, "maxnum", "smax", "umax"))
 
 
 @_intrinsic
 def lesser(_: Any, first: Any, second: Any) -> Any:
-    """In each lane, of floats or signed integers."""
-    return first(first, first), _call(_by_kind(first, "minnum", "smin"))
+    """In each lane."""
+    return first(first, first), _call(_by_kind(first, "minnum", "smin", "umin"))
 
 
 @_intrinsic
@@ -152,8 +188,8 @@ def total(_: Any, lanes: Any) -> Any:
 
 @_intrinsic
 def least(_: Any, lanes: Any) -> Any:
-    """The least lane, of unsigned integers."""
-    return lanes.element(lanes), _call("vector.reduce.umin")
+    """The least lane."""
+    return lanes.element(lanes), _call(f"vector.reduce.{_by_kind(lanes, 'fmin', 'smin', 'umin')}")
 
 
 @_intrinsic
@@ -205,8 +241,10 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     return types.void(array, types.intp), emit
 
 
-def _by_kind(lanes: _Lanes, for_floats: str, for_integers: str) -> str:
-    return for_floats if isinstance(lanes.element, types.Float) else for_integers
+def _by_kind(lanes: _Lanes, for_floats: str, for_integers: str, for_unsigned: str = "") -> str:
+    if isinstance(lanes.element, types.Float):
+        return for_floats
+    return for_integers if lanes.element.signed else for_unsigned or for_integers
 
 
 def _address(context: Any, builder: Any, array: Any, kind: _Lanes, value: Any, offset: Any) -> Any:

@@ -17,7 +17,8 @@ LEAST_ROWS = 4096
 _LEAST_ROWS_A_HIT = 12
 _MARGIN = 0.5  # In codes: far more than the error of float32 in the summaries.
 _FLOOR_MARGIN = 1e-5  # Likewise, for a floor that is summed in float32.
-_FLOOR_STAGES = 4
+_NONE_SPENT = np.empty(0)
+_FLOOR_STAGES = 8
 _SCOUTED_STAGES = 4
 _SCOUTED_ONE_TILE_IN = 8
 
@@ -62,27 +63,48 @@ class Tiled(NamedTuple):
         floors(aim, tiles, self.norm, stages, _MARGIN, self.unit / tiles.scale, by_row)
         return by_row[:-1] if len(part.rows) == len(part.copies) else by_row[part.rows]
 
+    def within(self, part: Part, tiles: Tiles, aim: Aim, limit: float, spent: Distances) -> Rows:
+        """The rows whose distance may be within a limit."""
+        codes = tiles.scale / self.unit
+        return frozen(
+            within(aim, tiles, part.copies, self.norm, limit * codes + _MARGIN, spent, codes)
+        )
+
 
 class FloorPruner:
-    """Measures every row of some parts by a sum of floors, one for each term of the distance."""
+    """Measures every row of some parts by a sum of floors, one for each term of the distance.
+
+    The `last` term has tiles instead. Of those, only so much is read as the others leave room for.
+    """
 
     reads_every_row = True
 
-    def __init__(self, parts: Sequence[Part], terms: Sequence[Floors], count: int) -> None:
-        self._terms, self._count = terms, count
+    def __init__(
+        self, parts: Sequence[Part], terms: Sequence[Floors], last: Tiled | None, count: int
+    ) -> None:
+        self._terms, self._last, self._count = terms, last, count
         self._numbers, self._first = {part.number for part in parts}, parts[0]
         self._first_floors = self._floors(self._first)
 
     def promising(self) -> Iterator[tuple[Part, Rows]]:
         wanted = _LEAST_ROWS_A_HIT * self._count
-        best = self._first_floors.argpartition(wanted - 1)[:wanted]
+        floors = self._first_floors + (self._last.floors(self._first) if self._last else 0)
+        best = floors.argpartition(wanted - 1)[:wanted]
         yield self._first, frozen(self._first.rows[best])
 
     def survivors(self, part: Part, limit: float) -> Rows:
         if part.number not in self._numbers:
             return part.rows
         floors = self._first_floors if part is self._first else self._floors(part)
-        return frozen(part.rows.compress(floors <= limit + _FLOOR_MARGIN))
+        if not ((last := self._last) and (tiles := last.tiles[part.number])):
+            return frozen(part.rows[(floors <= limit + _FLOOR_MARGIN).nonzero()[0]])
+        spent = floors
+        if len(floors) < len(part.copies):
+            spent = np.full(len(part.copies), np.inf)
+            spent[part.rows] = floors
+        aim = Aim(*take_aim(last.point, tiles, last.norm))
+        # Tiles count no floor below zero, so the limit makes up for the lowest.
+        return last.within(part, tiles, aim, limit + _FLOOR_MARGIN - min(0, floors.min()), spent)
 
     def _floors(self, part: Part) -> Distances:
         total = self._terms[0](part)
@@ -97,7 +119,7 @@ class TilePruner:
     reads_every_row = False
 
     def __init__(self, parts: Iterable[Part], query: Tiled, count: int) -> None:
-        self._norm, self._unit, self._count = query.norm, query.unit, count
+        self._query, self._count = query, count
         self._targets = {
             part.number: (part, tiles, Aim(*take_aim(query.point, tiles, query.norm)))
             for part in parts
@@ -112,14 +134,12 @@ class TilePruner:
             # Twice the part's share, and more where a filter will take some away.
             own = wanted * len(part.copies) // max(size // 2, len(part.rows))
             quotas = _quotas(len(aim.bounds), own, min(_SCOUTED_STAGES, len(aim.slacks)))
-            yield part, frozen(nearby(aim, tiles, part.copies, self._norm, quotas, own))
+            yield part, frozen(nearby(aim, tiles, part.copies, self._query.norm, quotas, own))
 
     def survivors(self, part: Part, limit: float) -> Rows:
         if part.number not in self._targets:
             return part.rows
-        _, tiles, aim = self._targets[part.number]
-        reach = limit / self._unit * tiles.scale + _MARGIN
-        return frozen(within(aim, tiles, part.copies, self._norm, reach))
+        return self._query.within(*self._targets[part.number], limit, _NONE_SPENT)
 
 
 @lru_cache

@@ -29,7 +29,7 @@ Integers = NDArray[np.int32]
 Sums = NDArray[np.uint16]
 Eight = tuple[Any, ...]
 
-_AHEAD = 16  # The processor cannot guess which tiles come next.
+_AHEAD = 8  # The processor cannot guess which tiles come next.
 _FEW = 2  # So many rows are quicker to measure than their tile is to read on.
 _SATURATED = 0xFFFF
 """Sums stop here. That only lowers them, so they stay lower bounds."""
@@ -62,9 +62,12 @@ def take_aim(point: Floats, tiles: Tiles, norm: int) -> tuple[Codes, Rows, Float
 
 
 @kernel
-def within(aim: Aim, tiles: Tiles, copies: Integers, norm: int, reach: float) -> Rows:
+def within(
+    aim: Aim, tiles: Tiles, copies: Integers, norm: int, reach: float, spent: Distances, gain: float
+) -> Rows:
     """The rows in the search that may be within reach, and a few more.
 
+    `spent`, unless it is empty, has by row what other terms take of the reach, over `gain`.
     Under the norm 1, the dimensions that are not read yet differ by at least what their sums do.
     """
     query, codes, stages = aim.codes, tiles.codes, len(aim.slacks)
@@ -74,6 +77,8 @@ def within(aim: Aim, tiles: Tiles, copies: Integers, norm: int, reach: float) ->
         query_total += code
     sums, rests = np.empty(count * TILE, np.uint16), np.empty(count * TILE, np.uint16)
     finished, lanes = np.empty(count + 1, np.int32), np.empty(count + 1, np.int64)
+    if len(spent):
+        _start_ahead(numbers, tiles.rows, spent, gain, np.float32(reach), norm, sums)
     for stage in range(stages):
         starts, wanted = _stage(aim, stage)
         zero, kept = spread(0, load(tiles.totals, 0, TILE)), 0
@@ -84,7 +89,10 @@ def within(aim: Aim, tiles: Tiles, copies: Integers, norm: int, reach: float) ->
                 _fetch(codes, starts, numbers[np.uint64(i + _AHEAD)])
             if i < 0:
                 continue
-            tile, totals = numbers[np.uint64(i)], load(sums, i * TILE, TILE) if stage else zero
+            tile, totals = (
+                numbers[np.uint64(i)],
+                load(sums, i * TILE, TILE) if stage or len(spent) else zero,
+            )
             if norm == 2:
                 bounds = totals = _added(totals, codes, starts, wanted, tile, 2)
             else:
@@ -143,9 +151,30 @@ def floors(
     for tile in range(len(numbers)):
         for lane in range(TILE):
             total = np.float32(sums[tile, lane])
-            own[lane] = unit * ((np.sqrt(total) if norm == 2 else total) - allowance)
+            own[lane] = unit * max((np.sqrt(total) if norm == 2 else total) - allowance, 0)
         for lane in range(TILE):
             out[tiles.rows[tile, lane]] = own[lane]  # Padding has the spare place at the end.
+
+
+@helper
+def _start_ahead(
+    numbers: Integers,
+    tile_rows: Integers,
+    spent: Distances,
+    gain: float,
+    reach: np.float32,
+    norm: int,
+    sums: Sums,
+) -> None:
+    """Sums that pass the limit once the distance passes what is left of the reach."""
+    own, zero = np.empty(TILE, np.float32), np.float32(0)
+    for place in range(len(numbers)):
+        for lane in range(TILE):
+            own[lane] = gain * spent[tile_rows[numbers[place], lane]]  # Padding takes the last.
+        for lane in range(TILE):
+            taken = min(max(own[lane], zero), reach)
+            ahead = taken * (reach + reach - taken) if norm == 2 else taken
+            sums[np.uint64(place * TILE + lane)] = np.int32(min(ahead, np.float32(_SATURATED)))
 
 
 @helper

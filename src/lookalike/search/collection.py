@@ -6,7 +6,7 @@ Each segment of the snapshot is one part.
 import bisect
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from lookalike.nearest.parts import Part, Positions, gather
 from lookalike.nearest.tiles import Tiles, build_tiles, tiles_dtype
 from lookalike.nearest.top import Ranking
 from lookalike.search.fields import meeting
-from lookalike.search.filters import Filter
+from lookalike.search.filters import EVERYTHING, Filter
 from lookalike.search.queries.example import Example
 from lookalike.search.searchable import Scan, Searchable, whole_hashes
 from lookalike.search.terms import Probe, Term
@@ -29,7 +29,7 @@ from lookalike.store.moments import Later
 from lookalike.store.segments import SEGMENT_BITS, Segment
 from lookalike.store.snapshot import Snapshot
 
-_MOST_REMEMBERED = 24
+_MOST_REMEMBERED = 32
 
 
 class Share(NamedTuple):
@@ -40,6 +40,13 @@ class Share(NamedTuple):
     left_out: int
     chosen: NDArray[np.bool_] | None
     """The entries that pass the folder and the metadata, unless all do."""
+
+
+class _Totals(NamedTuple):
+    parts: list[Part]
+    pictures: int
+    size: int
+    left_out: int
 
 
 type Source = tuple[Snapshot, Segment]
@@ -63,10 +70,10 @@ class Collection(Searchable):
         self._sifted: dict[Sieve, list[Part]] = {}
         self._positions: dict[bytes, int | None] = {}
 
-    @cached_property
+    @property
     def parts(self) -> list[Part]:
         """One for each segment."""
-        return [share.part for share in self.shares]
+        return self._totals.parts
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -75,11 +82,30 @@ class Collection(Searchable):
 
     @property
     def size(self) -> int:
-        return sum(share.entries for share in self.shares)
+        return self._totals.size
 
     @property
     def left_out(self) -> int:
-        return sum(share.left_out for share in self.shares)
+        return self._totals.left_out
+
+    @property
+    def has_no_copies(self) -> bool:
+        """Whether each picture in the search has one entry in it."""
+        return self._totals.size == self._totals.pictures
+
+    @cached_property
+    def _totals(self) -> _Totals:
+        """Those of a search without a filter serve the next one too."""
+        memo = self.snapshot.memo if self._where is EVERYTHING else {}
+        if (totals := memo.get(self._needed)) is None:
+            parts = [share.part for share in self.shares]
+            totals = memo[self._needed] = _Totals(
+                parts,
+                sum(len(part.rows) for part in parts),
+                sum(share.entries for share in self.shares),
+                sum(share.left_out for share in self.shares),
+            )
+        return cast("_Totals", totals)
 
     def having(self, descriptors: Sequence[Descriptor]) -> Collection:
         return Collection(self.snapshot, self._where, descriptors)
@@ -98,7 +124,7 @@ class Collection(Searchable):
 
     def copies_at(self, positions: Positions) -> NDArray[np.int32]:
         """How many entries in the search each of one or more pictures has."""
-        if self.size == sum(len(part.rows) for part in self.parts):
+        if self.has_no_copies:
             return np.ones(len(positions), np.int32)
         return self.gather(positions, lambda part, rows: part.copies[rows])
 
@@ -128,15 +154,18 @@ class Collection(Searchable):
 
     def vectors(self, part: Part, term: Term) -> Vectors:
         """The scan column that a term measures."""
-        descriptor, metric = term.descriptor, term.metric
-        return self.column(
-            part, descriptor, metric.vector_form, partial(metric.vectors, descriptor)
-        )
+        memo = self.sources[part.number][1].memo
+        if (vectors := memo.get(term.form)) is None:
+            derive = partial(term.metric.vectors, term.descriptor)
+            vectors = memo[term.form] = self.column(
+                part, term.descriptor, term.metric.vector_form, derive
+            )
+        return cast("Vectors", vectors)
 
     def tiles(self, part: Part, term: Term, embedding: Embedding) -> Tiles | None:
         """The summaries that bound a term's distances, unless some picture has none."""
         snapshot, segment = self.sources[part.number]
-        key = term.descriptor.versioned, term.metric.vector_form
+        key = term.form, "tiles"
         tiles: Tiles | None = segment.memo.get(key)
         if tiles is None:
             vectors = self.vectors(part, term)

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from itertools import count, repeat
 from typing import TYPE_CHECKING, Any
 
 from lookalike.common.paths import PathLike
+from lookalike.common.slots import made
 from lookalike.images.reading import ImageSource
 from lookalike.store.entry import Entry
 from lookalike.store.moments import Later
@@ -26,20 +28,16 @@ class ThresholdCounts:
 
 
 class _Awaiting:
-    """A hit's fields stay empty until one of them is looked at."""
+    """A hit whose fields are empty finds them in a row that is read when first wanted."""
 
     __slots__ = ("_place", "_rows")
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            if name not in _SETTERS:
+            if name not in _PLACES:
                 raise AttributeError(f"'Hit' object has no attribute {name!r}", name=name, obj=self)
-            for setter, value in zip(
-                _SETTERS.values(), self._rows.result()[self._place], strict=True
-            ):
-                setter(self, value)
-            return getattr(self, name)
+            return self._rows.result()[self._place][_PLACES[name]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,18 +70,17 @@ class Hit(_Awaiting):
 type Row = tuple[str, float, float, dict[str, float], Entry, bool]
 """The fields of a hit."""
 
-_SETTERS = {each.name: vars(Hit)[each.name].__set__ for each in fields(Hit)}
-_set_rows, _set_place = (vars(_Awaiting)[name].__set__ for name in ("_rows", "_place"))
+_PLACES = {each.name: place for place, each in enumerate(fields(Hit))}
+
+
+def hits_from(rows: list[Row]) -> list[Hit]:
+    """A hit for each row."""
+    return made(Hit, len(rows), **dict(zip(_PLACES, zip(*rows, strict=True), strict=False)))
 
 
 def awaited_hits(distances: list[float], rows: Later[list[Row]]) -> list[Hit]:
     """Hits of which only the distances are known yet."""
-    hits, set_distance = [object.__new__(Hit) for _ in distances], _SETTERS["distance"]
-    for place, hit in enumerate(hits):
-        set_distance(hit, distances[place])
-        _set_rows(hit, rows)
-        _set_place(hit, place)
-    return hits
+    return made(Hit, len(distances), distance=distances, _rows=repeat(rows), _place=count())
 
 
 class Hits(list[Hit]):

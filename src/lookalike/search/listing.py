@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lookalike.common.arrays import Distances
 from lookalike.nearest.top import Ranking
 from lookalike.search.collection import Collection
-from lookalike.search.hits import Hit, Row, awaited_hits
+from lookalike.search.hits import Hit, Row, awaited_hits, hits_from
 from lookalike.search.queries.example import Example
 from lookalike.search.searchable import Searchable
 from lookalike.search.terms import Probe
@@ -38,7 +38,7 @@ class Listing(NamedTuple):
             return awaited
         rows = self._rows(collection)
         others = [row for row in rows if not any(each.is_entry(row[4]) for each in examples)]
-        return [Hit(*row) for row in others[:count]], len(rows) - len(others)
+        return hits_from(others[:count]), len(rows) - len(others)
 
     def _awaited(
         self, collection: Collection, examples: Sequence[Example], count: int | None
@@ -49,37 +49,46 @@ class Listing(NamedTuple):
         if own is None or not rows:
             return None
         positions, distances = self.ranking
-        copies, dropped = collection.copies_at(positions), 0
-        for position in own.values():
-            copies -= (is_own := positions == position)
-            dropped += int(np.count_nonzero(is_own))
-        return awaited_hits(distances.repeat(copies)[:count].tolist(), rows), dropped
+        dropped = 0
+        if own or not collection.has_no_copies:
+            copies = collection.copies_at(positions)
+            for position in own.values():
+                copies -= (is_own := positions == position)
+                dropped += int(np.count_nonzero(is_own))
+            distances = distances.repeat(copies)
+        return awaited_hits(distances[:count].tolist(), rows), dropped
 
     def _rows_but(self, own: dict[int, int], collection: Searchable) -> list[Row]:
         return [row for row in self._rows(collection) if row[4].id not in own]
 
     def _rows(self, collection: Searchable) -> list[Row]:
-        (positions, distances), sides = self.ranking, dict(self.sides())
+        positions, distances = self.ranking
         similarities = _similarity(distances / self.typical)
-        parts = np.ones((len(sides), len(similarities)))
-        for row, side in enumerate(sides.values() if len(sides) > 1 else []):
-            own = collection.measure(positions, side)
-            parts[row] = side.term.weight * _similarity(own / side.term.typical)
-            if side.term.descriptor.is_slow:
-                parts[row] *= collection.present(positions, side.term.descriptor)
-        parts *= similarities / parts.sum(axis=0)
         return [
-            (entry.path, distance, similarity, dict(zip(sides, shares, strict=True)), entry, weak)
-            for entries, distance, similarity, shares, weak in zip(
+            (entry.path, distance, similarity, {**parts}, entry, is_weak)
+            for entries, distance, similarity, parts, is_weak in zip(
                 collection.entries(positions),
                 distances.tolist(),
                 similarities.tolist(),
-                parts.T.tolist(),
+                self._parts(collection, similarities),
                 [False] * len(similarities) if self.is_weak is None else self.is_weak.tolist(),
                 strict=True,
             )
             for entry in entries
         ]
+
+    def _parts(self, collection: Searchable, similarities: Distances) -> list[dict[str, float]]:
+        positions, sides = self.ranking.positions, dict(self.sides())
+        if len(sides) == 1:
+            return [{name: each} for name in sides for each in similarities.tolist()]
+        parts = np.empty((len(sides), len(similarities)))
+        for row, side in enumerate(sides.values()):
+            own = collection.measure(positions, side)
+            parts[row] = side.term.weight * _similarity(own / side.term.typical)
+            if side.term.descriptor.is_slow:
+                parts[row] *= collection.present(positions, side.term.descriptor)
+        parts *= similarities / parts.sum(axis=0)
+        return [dict(zip(sides, shares, strict=True)) for shares in parts.T.tolist()]
 
 
 def _own_entries(collection: Collection, examples: Sequence[Example]) -> dict[int, int] | None:
@@ -98,5 +107,5 @@ def _own_entries(collection: Collection, examples: Sequence[Example]) -> dict[in
 
 
 def _similarity(relative_distances: Distances) -> Distances:
-    similarities: Distances = np.exp2(-4 * relative_distances.clip(0, 10) ** 2)
+    similarities: Distances = np.exp2(-4 * np.minimum(np.maximum(relative_distances, 0), 10) ** 2)
     return similarities

@@ -27,15 +27,13 @@ from lookalike.store.catalogue import Versioned
 from lookalike.store.entry import Entry
 from lookalike.store.union import LocalUnion, Numbers, Union
 
-type _Form = tuple[Versioned, str]
-
 
 class _Met:
     """What one search knows of the pictures that it has met."""
 
     def __init__(self) -> None:
         self.positions: dict[bytes, int] = {}
-        self.vectors: dict[_Form, tuple[Positions, Vectors]] = {}
+        self.vectors: dict[str, tuple[Positions, Vectors]] = {}
         """As the latest scan brought them."""
         self.counts: dict[frozenset[Versioned], tuple[int, int]] = {}
         """The size and what is left out, by the descriptors that are needed."""
@@ -48,7 +46,7 @@ class _Met:
         hashes = list(self.positions)
         return [hashes[position] for position in positions.tolist()]
 
-    def rows(self, positions: Positions, form: _Form) -> Positions | None:
+    def rows(self, positions: Positions, form: str) -> Positions | None:
         """Where some pictures are among the vectors at hand, if all of them are."""
         rows = np.full(len(self.positions), -1)
         if form in self.vectors:
@@ -102,7 +100,7 @@ class Merged(Searchable):
 
     def ranked(self, scan: Scan, count: int | None, probes: Sequence[Probe]) -> Ranking:
         """A group is asked for its likely share, and for more if all of that is among the best."""
-        terms = {_form(probe.term): probe.term for probe in probes}
+        terms = {probe.term.form: probe.term for probe in probes}
         question = partial(_scanned, scan, list(terms.values()), self._expected)
         wanted = count and count + 4 + count // 32  # Twins take a place each.
         found = self._ask(partial(question, wanted, len(self._union.names)))
@@ -127,8 +125,8 @@ class Merged(Searchable):
 
     def vectors_at(self, positions: Positions, term: Term) -> Vectors:
         """A picture without a value gets zeros for one, as in a scan column."""
-        if (rows := self._met.rows(positions, _form(term))) is not None:
-            at_hand: Vectors = self._met.vectors[_form(term)][1][rows]
+        if (rows := self._met.rows(positions, term.form)) is not None:
+            at_hand: Vectors = self._met.vectors[term.form][1][rows]
             return at_hand
         descriptor, hashes = term.descriptor, self._met.hashes(positions)
         vectors = term.metric.vectors(descriptor, np.zeros(len(hashes), descriptor.dtype)).copy()
@@ -136,7 +134,7 @@ class Merged(Searchable):
         for held, own in self._with(descriptor).each(partial(_vectors, hashes, term)):
             if held:
                 vectors[[places[content] for content in held]] = own
-        self._met.vectors[_form(term)] = positions, vectors
+        self._met.vectors[term.form] = positions, vectors
         return vectors
 
     def measure(self, positions: Positions, probe: Probe) -> Distances:
@@ -189,10 +187,6 @@ class Merged(Searchable):
         np.minimum.at(least, positions, distances)
         (distinct,) = np.bincount(positions, minlength=1).nonzero()
         return self.in_order(Ranking(distinct, least[distinct]), None)
-
-
-def _form(term: Term) -> _Form:
-    return term.descriptor.versioned, term.metric.vector_form
 
 
 def _summed(counts: Iterable[tuple[int, int]]) -> tuple[int, int]:

@@ -16,6 +16,7 @@ from lookalike.search.searchable import Searchable
 from lookalike.search.terms import Probe, Term
 
 _LEAST_ROWS_A_THREAD = 40_000
+_SHORT = 16  # So few dimensions are as quick to measure as to bound.
 
 
 def nearest(
@@ -36,7 +37,8 @@ def _scan(
     workers = 1
     if not pruner or pruner.reads_every_row:
         rows = sum(len(part.rows) for part in parts)
-        workers = max(1, min(worker_count(None), rows // _LEAST_ROWS_A_THREAD))
+        if rows >= 2 * _LEAST_ROWS_A_THREAD:
+            workers = min(worker_count(None), rows // _LEAST_ROWS_A_THREAD)
     if workers > 1:  # Columns are built here, since the snapshot belongs to this thread.
         for part in parts:
             for probe in probes if len(part.rows) else ():
@@ -63,19 +65,18 @@ def _pruner(collection: Collection, probes: Sequence[Probe], count: int) -> Prun
     tiled = [_tiled(collection, probe, parts) for probe in probes]
     if len(probes) == 1 and tiled[0]:
         return TilePruner(parts, tiled[0], count)
-    floors = [
-        own.floors if own else _floors(collection, probe, parts)
-        for probe, own in zip(probes, tiled, strict=True)
+    last = max(filter(None, tiled), key=lambda each: len(each.point), default=None)
+    others = [
+        (probe, own) for probe, own in zip(probes, tiled, strict=True) if not own or own is not last
     ]
-    # A term without a bound is its own. That pays only beside one whose distance is dear.
-    if None in floors and not any(
-        floor and not own for floor, own in zip(floors, tiled, strict=True)
-    ):
+    floors = [
+        own.floors if own and len(own.point) > _SHORT else _floors(collection, probe, parts)
+        for probe, own in others
+    ]
+    if not last and not any(floors):
         return None
-    exact = (partial(_distances, collection, probe) for probe in probes)
-    return FloorPruner(
-        parts, [floor or own for floor, own in zip(floors, exact, strict=True)], count
-    )
+    exact = (partial(_distances, collection, probe) for probe, _ in others)  # Its own floor.
+    return FloorPruner(parts, [a or b for a, b in zip(floors, exact, strict=True)], last, count)
 
 
 def _tiled(collection: Collection, probe: Probe, parts: Sequence[Part]) -> Tiled | None:

@@ -1,7 +1,7 @@
 """A term is a descriptor with the distance to compare it by. A method is one or more of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -30,6 +30,19 @@ class Term:
         return self.metric.typical(self.descriptor)
 
     @cached_property
+    def form(self) -> str:
+        """The same for terms that measure the same scan column."""
+        return f"{self.descriptor.versioned} {self.metric.vector_form}"
+
+    @cached_property
+    def aspects(self) -> dict[str, Term]:
+        """The sides of its distance by name, which share its weight; or else itself."""
+        return {
+            name: Term(self.descriptor, metric, share * self.weight)
+            for name, (metric, share) in self.metric.aspects().items()
+        } or {self.descriptor.name: replace(self)}
+
+    @cached_property
     def embedding(self) -> Embedding | None:
         """See `Metric`."""
         return self.metric.embedding(self.descriptor)
@@ -48,12 +61,9 @@ class Probe(NamedTuple):
         return self.term.metric.measure(self.term.descriptor, self.query, vectors, rows)
 
     def sides(self) -> Iterator[tuple[str, Probe]]:
-        """The aspects of its distance by name, which share its weight; or else itself."""
-        descriptor, aspects = self.term.descriptor, self.term.metric.aspects()
-        for name, (metric, share) in aspects.items():
-            yield name, self._replace(term=Term(descriptor, metric, share * self.term.weight))
-        if not aspects:
-            yield descriptor.name, self
+        """The same for each of its term's aspects."""
+        for name, term in self.term.aspects.items():
+            yield name, Probe(term, self.query, self.factor)
 
 
 @dataclass(frozen=True, kw_only=True)

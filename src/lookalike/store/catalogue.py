@@ -20,6 +20,7 @@ from lookalike.common.paths import (
     spellings,
 )
 from lookalike.common.progress import ProgressCallback
+from lookalike.common.slots import made
 from lookalike.descriptors.base import Model, Models
 from lookalike.images.decode import WORKING_SIZE
 from lookalike.sources.excludes import FORGOTTEN
@@ -348,14 +349,14 @@ class Catalogue:
 
     def _entries_among(self, column: str, ids: Sequence[int]) -> list[Entry]:
         query = f"{_ENTRY_QUERY} WHERE {column} IN (SELECT value FROM json_each(?))"
-        return list(self._entries(query, json.dumps(ids)))
+        return list(self._entries(query, f"[{','.join(map(str, ids))}]"))
 
     def _entries(self, query: str, *parameters: object) -> Iterator[Entry]:
         cursor = self.connection.execute(query, parameters)
         while rows := cursor.fetchmany(_ENTRIES_AT_ONCE):
             ids = [row[0] for row in rows if row[-1]]
             found = metadata.read(self.connection, ids) if ids else {}
-            yield from [_entry(row, found[row[0]] if row[-1] else {}) for row in rows]
+            yield from _entries_from(rows, [found[row[0]] if ids else {} for row in rows])
 
 
 def _about[T](question: Callable[[Any, int], T], number: int, catalogue: Catalogue) -> T:
@@ -372,22 +373,24 @@ def _folder_prefix(root: bytes, folder: bytes) -> bytes:
     return prefix_of(joined(root, folder))
 
 
-def _entry(row: tuple[Any, ...], fields: Metadata) -> Entry:
-    number, picture, root, folder, name, size, modified, digest = row[:8]
-    width, height, format_, taken, loader, has_thumbnail, _ = row[8:]
-    return Entry(
-        number,
-        _path(root, folder, name),
-        root is not None,
-        size,
-        modified,
-        picture,
-        digest,
-        width,
-        height,
-        format_,
-        datetime.fromisoformat(taken) if taken else None,
-        loader == NO_LOADER,
-        bool(has_thumbnail),
-        fields,
+def _entries_from(rows: list[tuple[Any, ...]], fields: list[Metadata]) -> list[Entry]:
+    numbers, pictures, roots, folders, names, sizes, times, *others = zip(*rows, strict=True)
+    digests, widths, heights, formats, dates, loaders, thumbnails, _ = others
+    return made(
+        Entry,
+        len(rows),
+        id=numbers,
+        path=map(_path, roots, folders, names, strict=True),
+        is_file=[root is not None for root in roots],
+        size=sizes,
+        modified_ns=times,
+        picture_id=pictures,
+        content_hash=digests,
+        width=widths,
+        height=heights,
+        format=formats,
+        taken=[datetime.fromisoformat(date) if date else None for date in dates],
+        is_imported=[loader == NO_LOADER for loader in loaders],
+        has_thumbnail=map(bool, thumbnails),
+        metadata=fields,
     )

@@ -84,9 +84,11 @@ class Database:
                 with self._stand_in.database.reading() as connection:
                     yield connection
             elif shared := self._shared_if_possible():
-                with self._transaction(shared) as connection:
-                    connection.execute("BEGIN")
-                    yield connection
+                try:
+                    shared.execute("BEGIN")
+                    yield shared
+                finally:
+                    self._give_back(shared)
             else:
                 with closing(self._connect_unshared()) as connection:
                     yield connection
@@ -115,8 +117,11 @@ class Database:
                 if not is_patient:
                     self._idle.append(connection)
                     raise self._busy()
-            with self._transaction(connection) as connection:
+            try:
                 yield connection
+                connection.commit()
+            finally:
+                self._give_back(connection)
 
     @contextmanager
     def sole_run(self, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
@@ -255,14 +260,9 @@ class Database:
         system = "win32" if os.name == "nt" else "unix"
         return _connect(self._file, f"mode=ro&vfs={system}-none", "locking_mode = EXCLUSIVE")
 
-    @contextmanager
-    def _transaction(self, connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
-        try:
-            yield connection
-            connection.commit()
-        finally:
-            connection.rollback()
-            self._idle.append(connection)
+    def _give_back(self, connection: sqlite3.Connection) -> None:
+        connection.rollback()
+        self._idle.append(connection)
 
     @contextmanager
     def translating_errors(self) -> Iterator[None]:

@@ -88,7 +88,8 @@ class Later[T]:
 
     def result(self) -> T:
         """What the work has returned or raised."""
-        self.do()
+        if self._work:
+            self.do()
         if isinstance(self._outcome, Exception):
             raise self._outcome
         return self._outcome

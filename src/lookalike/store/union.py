@@ -31,7 +31,7 @@ class Union(Snapshot, ABC):
     """One state of each shard. Ids are joint ones, and names go by the shards' numbers."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
+        self.names, self.memo = names, {}
 
     @cached_property
     def connection(self) -> NoReturn:  # type: ignore[override]

@@ -15,7 +15,8 @@ from lookalike.descriptors.base import Descriptor, Fields, Metric, Pixels, Recor
 from lookalike.descriptors.look.features import features
 from lookalike.descriptors.look.model import BLOCKS, DIMENSIONS, LENGTH, Model
 from lookalike.errors import UsageError
-from lookalike.kernels import kernel
+from lookalike.kernels import helper, kernel
+from lookalike.kernels.lanes import add, load, pair_products, subtract, total, widened
 from lookalike.kernels.prefetch import prefetch_row
 from lookalike.nearest.embedding import Embedding
 
@@ -26,6 +27,7 @@ ASPECTS = {
 }
 """The statistics that each weight scales."""
 
+_RUN = 16  # Every aspect is made of such runs.
 _DTYPE = np.dtype([("vector", "i1", DIMENSIONS)])
 _SHARES = {aspect: sum(BLOCKS[name].share for name in names) for aspect, names in ASPECTS.items()}
 _COLOR_END, _TEXTURE_END, _ = (BLOCKS[names[-1]].stop for names in ASPECTS.values())
@@ -130,12 +132,22 @@ def _scan(
 ) -> None:
     for position in range(len(rows)):
         prefetch_row(vectors, rows, position + 8, DIMENSIONS)
-        vector = vectors[rows[position]]
-        color = texture = layout = np.int32(0)
-        for i in range(DIMENSIONS):
-            difference = np.int32(query[i]) - np.int32(vector[i])
-            square = difference * difference
-            color = np.int32(color + square * (i < _COLOR_END))
-            texture = np.int32(texture + square * (_COLOR_END <= i < _TEXTURE_END))
-            layout = np.int32(layout + square * (i >= _TEXTURE_END))
+        row = rows[position] * DIMENSIONS
+        color = _squares(query, vectors, row, 0, _COLOR_END)
+        texture = _squares(query, vectors, row, _COLOR_END, _TEXTURE_END)
+        layout = _squares(query, vectors, row, _TEXTURE_END, DIMENSIONS)
         out[position] = math.sqrt(factors[0] * color + factors[1] * texture + factors[2] * layout)
+
+
+@helper
+def _squares(query: Vectors, vectors: Vectors, row: int, start: int, stop: int) -> Any:
+    sums = _run_of_squares(query, vectors, row, start)
+    for run in range(start // _RUN + 1, stop // _RUN):
+        sums = add(sums, _run_of_squares(query, vectors, row, run * _RUN))
+    return total(sums)
+
+
+@helper
+def _run_of_squares(query: Vectors, vectors: Vectors, row: int, at: int) -> Any:
+    gaps = subtract(widened(load(vectors, row + at, _RUN)), widened(load(query, at, _RUN)))
+    return pair_products(gaps, gaps)

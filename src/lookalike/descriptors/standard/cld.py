@@ -3,7 +3,7 @@
 import math
 import struct
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -23,10 +23,12 @@ from lookalike.descriptors.base import (
 )
 from lookalike.errors import FormatError
 from lookalike.kernels import helper, kernel
+from lookalike.kernels.lanes import add, load, multiply, pair_products, subtract, total, widened
 from lookalike.kernels.prefetch import prefetch_row
 from lookalike.nearest.embedding import Embedding
 
 GRID = 8
+_RUN, _BLOCK = 16, 256
 COEFFICIENT_COUNTS = (3, 6, 10, 15, 21, 28, 64)
 _CHANNELS = ("Y", "Cb", "Cr")
 _MOST_ROWS = 2**31 // (3 * 255)  # That a column's 32-bit sum can take.
@@ -67,24 +69,45 @@ class LayoutMetric(Metric):
 
     weights: str = option("reference", choices=tuple(_LEADING_WEIGHTS))
 
+    @cached_property
+    def vector_form(self) -> str:
+        return f"in runs{self.spelled()}"  # The weights decide the tiles.
+
     def vectors(self, descriptor: ColorLayout, records: Records) -> Vectors:
-        return np.ascontiguousarray(records["codes"])
+        codes = records["codes"]
+        vectors = np.zeros((len(codes), _in_runs(codes.shape[1])), np.uint8)
+        vectors[:, : codes.shape[1]] = codes
+        return vectors
 
     def measure(
         self, descriptor: ColorLayout, query: Vectors, vectors: Vectors, rows: Rows
     ) -> Distances:
         distances = np.empty(len(rows))
-        _scan(query, vectors, rows, descriptor.counts, _LEADING_WEIGHTS[self.weights], distances)
+        _scan(query, vectors, rows, _weights(self.weights, descriptor.counts), distances)
         return distances
 
     def embedding(self, descriptor: ColorLayout) -> Embedding:
         """A sum of three roots is at least the root of the sum."""
-        leading = zip(_LEADING_WEIGHTS[self.weights], descriptor.counts, strict=True)
-        weights = np.concatenate([np.append(first, np.ones(count - 3)) for first, count in leading])
-        return Embedding(lambda vectors: vectors * np.sqrt(weights, dtype=np.float32), norm=2)
+        weights = _weights(self.weights, descriptor.counts).sum(axis=0)[: sum(descriptor.counts)]
+        roots = np.sqrt(weights, dtype=np.float32)
+        return Embedding(lambda vectors: vectors[:, : len(roots)] * roots, norm=2)
 
     def typical(self, descriptor: ColorLayout) -> float:
         return 60.0
+
+
+def _in_runs(count: int) -> int:
+    return -(-count // _RUN) * _RUN
+
+
+@cache
+def _weights(kind: str, counts: tuple[int, int, int]) -> NDArray[np.uint16]:
+    """For each channel, the weight of every code in a vector: 0 for those of the others."""
+    weights, start = np.zeros((3, _in_runs(sum(counts))), np.uint16), 0
+    for own, leading, count in zip(weights, _LEADING_WEIGHTS[kind], counts, strict=True):
+        own[start : start + count] = [*leading, *[1] * (count - 3)]
+        start += count
+    return weights
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -245,23 +268,32 @@ def _quantise(coefficient: int, is_dc: bool, is_luma: bool) -> int:
 
 @kernel
 def _scan(
-    query: Vectors,
-    vectors: Vectors,
-    rows: Rows,
-    counts: tuple[int, int, int],
-    leading_weights: NDArray[np.int64],
-    out: Distances,
+    query: Vectors, vectors: Vectors, rows: Rows, weights: NDArray[np.uint16], out: Distances
 ) -> None:
-    for position in range(len(rows)):
-        prefetch_row(vectors, rows, position + 16, len(query))
-        vector = vectors[rows[position]]
-        distance, i = 0.0, 0
-        for channel in range(3):
-            total = np.int64(0)
-            for order in range(counts[channel]):
-                difference = query[i] - np.int64(vector[i])
-                weight = leading_weights[channel, order] if order < 3 else 1
-                total += weight * difference * difference
-                i += 1
-            distance += math.sqrt(total)
-        out[position] = distance
+    width, sums = len(query), np.empty((3, _BLOCK), np.int32)
+    for start in range(0, len(rows), _BLOCK):
+        size = min(_BLOCK, len(rows) - start)
+        for n in range(size):
+            prefetch_row(vectors, rows, start + n + 16, 1)
+            row = rows[np.uint64(start + n)] * width
+            y, cb, cr = _run_sums(query, vectors, weights, row, 0)
+            for at in range(_RUN, width, _RUN):
+                more = _run_sums(query, vectors, weights, row, at)
+                y, cb, cr = add(y, more[0]), add(cb, more[1]), add(cr, more[2])
+            sums[0, n], sums[1, n], sums[2, n] = total(y), total(cb), total(cr)
+        own = out[start:]
+        for n in range(size):  # A loop of their own vectorises the roots.
+            own[n] = math.sqrt(sums[0, n]) + math.sqrt(sums[1, n]) + math.sqrt(sums[2, n])
+
+
+@helper
+def _run_sums(
+    query: Vectors, vectors: Vectors, weights: NDArray[np.uint16], row: int, at: int
+) -> tuple[Any, Any, Any]:
+    gaps = subtract(widened(load(vectors, row + at, _RUN)), widened(load(query, at, _RUN)))
+    squares, width = multiply(gaps, gaps), len(query)
+    return (
+        pair_products(squares, load(weights, at, _RUN)),
+        pair_products(squares, load(weights, width + at, _RUN)),
+        pair_products(squares, load(weights, 2 * width + at, _RUN)),
+    )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from lookalike.descriptors._luv import SRGB, XM
 from lookalike.descriptors.base import Descriptor, Metric, Records
 from lookalike.errors import MissingDescriptorError
 from lookalike.kernels import helper, kernel, rounding_kernel
+from lookalike.kernels.prefetch import prefetch_row
 
 MOST_COLORS = 8
 PERCENTAGE_SHIFT = 11
@@ -18,8 +20,9 @@ WHOLE = 31.99999 * 2**PERCENTAGE_SHIFT
 """The stored share of a whole picture. A share's top five bits are the standard's Percentage."""
 
 # A vector is five runs of eight numbers: L*, u*, v*, the shares, and the variance bits. Then
-# comes the spatial coherency.
+# come the spatial coherency, and three numbers that add up to the colours' overlap with themselves.
 _U, _V, _SHARE, _VARIANCE, _COHERENCY = range(MOST_COLORS, 6 * MOST_COLORS, MOST_COLORS)
+_OWN = _COHERENCY + 1
 _BLOCK = 128
 _CELL = 3.0
 _CORNER = np.array([-1.0, -85.0, -136.0])
@@ -63,6 +66,14 @@ class QuadraticMetric(Metric):
     alpha: float = option(1.2, between=(1, 1.5))
     match_coherency: bool = option(False)
 
+    @cached_property
+    def vector_form(self) -> str:
+        return f"{type(self).__name__} with overlaps{self.spelled()}"
+
+    @property
+    def _reach(self) -> float:
+        return math.sqrt(255) if self.form == "xm" else self.td
+
     def vectors(self, descriptor: ColorCoding, records: Records) -> Vectors:
         if self.form == "variance" and not descriptor.variance:
             raise MissingDescriptorError(f"form=variance needs {descriptor.name}:variance=on")
@@ -74,9 +85,15 @@ class QuadraticMetric(Metric):
             weights = ((records["shares"] >> PERCENTAGE_SHIFT) + 0.5) * used
             space, shares = XM, weights / np.maximum(weights.sum(axis=1, keepdims=True), 0.5)
         planes = space.convert(records["indices"].reshape(-1, 3), descriptor.bits)
-        variance_bits = np.packbits(records["variances"], axis=2, bitorder="little")[..., 0]
-        runs = (*planes.reshape(3, -1, MOST_COLORS), shares, variance_bits)
-        return np.hstack([*runs, records["coherency"][:, None]], dtype=np.float32)
+        vectors = np.zeros((len(records), _OWN + 3), np.float32)
+        colors, own_shares = colors_and_shares(vectors)
+        colors[:], own_shares[:] = planes.reshape(3, -1, MOST_COLORS).swapaxes(0, 1), shares
+        if descriptor.variance:
+            bits = np.packbits(records["variances"], axis=2, bitorder="little")
+            vectors[:, _VARIANCE:_COHERENCY] = bits[..., 0]
+        vectors[:, _COHERENCY] = records["coherency"]
+        _note_own_overlaps(vectors, self._reach, self.alpha, self.form == "full")
+        return vectors
 
     def measure(
         self, descriptor: ColorCoding, query: Vectors, vectors: Vectors, rows: Rows
@@ -85,10 +102,10 @@ class QuadraticMetric(Metric):
         if self.form == "variance":
             _gaussian_scan(query, vectors, rows, distances)
         else:
-            reach = math.sqrt(255) if self.form == "xm" else self.td
-            _scan(query, vectors, rows, reach, self.alpha, self.form == "full", distances)
+            _scan(query, vectors, rows, self._reach, self.alpha, distances)
         if self.form in ("full", "xm"):
-            distances = np.sqrt(np.where(distances > (self.form == "xm") * 1e-7, distances, 0))
+            distances[distances <= (self.form == "xm") * 1e-7] = 0
+            np.sqrt(distances, out=distances)
         if self.match_coherency:
             own, others = float(query[_COHERENCY]), frozen(vectors[rows, _COHERENCY])
             factor = 0.7 + 0.3 * np.abs(others.astype(np.float64) - own) / 31
@@ -98,11 +115,10 @@ class QuadraticMetric(Metric):
     def floor(self, query: Vectors) -> tuple[Metric, Vectors] | None:
         if self.form != "full" or self.match_coherency:
             return None
-        floor = _QuadraticFloor(td=self.td, alpha=self.alpha)
         table = np.zeros(_LAYERS * _ACROSS * _ALONG + 1, np.float32)
         _fill_ceilings(query, self.td, self.alpha, table)
-        table[-1] = floor.own_overlaps(query[None])[0]
-        return floor, frozen(table)
+        table[-1] = query[_OWN]
+        return _QuadraticFloor(td=self.td, alpha=self.alpha), frozen(table)
 
     def typical(self, descriptor: ColorCoding) -> float:
         return _TYPICAL[self.form][descriptor.name]
@@ -114,18 +130,12 @@ class _QuadraticFloor(QuadraticMetric):
 
     def vectors(self, descriptor: ColorCoding, records: Records) -> Vectors:
         """A number a colour: its cell, over its share in 12 bits. Then Σqq', as float32."""
-        vectors = frozen(super().vectors(descriptor, records))
+        vectors = super().vectors(descriptor, records)
         colors, shares = colors_and_shares(vectors)
         layer, u, v = ((colors.swapaxes(0, 1) - _CORNER[:, None, None]) / _CELL).astype(np.uint32)
         cells = (layer * _ACROSS + u) * _ALONG + v
-        own = self.own_overlaps(vectors).astype(np.float32).view(np.uint32)
+        own = vectors[:, _OWN].view(np.uint32)
         return np.column_stack([cells << 12 | np.ceil(shares * 4094.0).astype(np.uint32), own])
-
-    def own_overlaps(self, vectors: Vectors) -> Distances:
-        """Σqq', which is the squared distance from no colours at all."""
-        nothing, sums = frozen(np.zeros_like(vectors[0])), np.empty(len(vectors))
-        _scan(nothing, vectors, frozen(np.arange(len(vectors))), self.td, self.alpha, True, sums)
-        return sums
 
     def measure(
         self, descriptor: ColorCoding, query: Vectors, vectors: Vectors, rows: Rows
@@ -141,37 +151,45 @@ def colors_and_shares(vectors: Vectors) -> tuple[Vectors, Vectors]:
 
 
 @kernel
+def _note_own_overlaps(vectors: Vectors, reach: float, alpha: float, all_pairs: bool) -> None:
+    block, sums = np.empty((_VARIANCE, _BLOCK), np.float32), np.empty(_BLOCK)
+    for start in range(0, len(vectors), _BLOCK):
+        size = min(_BLOCK, len(vectors) - start)
+        for lane in range(size):
+            for i in range(_VARIANCE):
+                block[i, lane] = vectors[start + lane, i]
+        _overlaps(block, block, reach, alpha, all_pairs, sums[:size])
+        for lane in range(size):
+            for part in range(_OWN, _OWN + 3):
+                vectors[start + lane, part] = sums[lane]
+                sums[lane] -= vectors[start + lane, part]
+
+
+@kernel
 def _scan(
-    query: Vectors,
-    vectors: Vectors,
-    rows: Rows,
-    reach: float,
-    alpha: float,
-    pairs_within: bool,
-    out: Distances,
+    query: Vectors, vectors: Vectors, rows: Rows, reach: float, alpha: float, out: Distances
 ) -> None:
     # Blocks of pictures are turned on their side, so that the processor takes many at once.
-    queries, others = (
-        np.empty((_VARIANCE, _BLOCK), np.float32),
-        np.empty((_VARIANCE, _BLOCK), np.float32),
-    )
-    sums = np.empty((3, _BLOCK))
+    blocks, sums = np.empty((2, _VARIANCE, _BLOCK), np.float32), np.empty(_BLOCK)
     for i in range(_VARIANCE):
         for lane in range(min(_BLOCK, len(rows))):
-            queries[i, lane] = query[i]
+            blocks[0, i, lane] = query[i]
     for start in range(0, len(rows), _BLOCK):
         size = min(_BLOCK, len(rows) - start)
         for lane in range(size):
+            prefetch_row(vectors, rows, start + lane + 16, 4 * (_OWN + 3))
             other = vectors[rows[start + lane]]
             for i in range(_VARIANCE):
-                others[i, lane] = other[i]
-        for term, (first, second) in enumerate(
-            ((queries, others), (others, others), (queries, queries))
-        ):
-            if term < 2 or start == 0:
-                _overlaps(first, second, reach, alpha, pairs_within or term == 0, sums[term, :size])
+                blocks[1, i, lane] = other[i]
+            out[start + lane] = _own_overlap(query) + _own_overlap(other)
+        _overlaps(blocks[0], blocks[1], reach, alpha, True, sums[:size])
         for lane in range(size):
-            out[start + lane] = sums[2, lane] + sums[1, lane] - 2 * sums[0, lane]
+            out[start + lane] -= 2 * sums[lane]
+
+
+@helper
+def _own_overlap(vector: Vectors) -> np.float64:
+    return np.float64(vector[_OWN]) + np.float64(vector[_OWN + 1]) + np.float64(vector[_OWN + 2])
 
 
 @helper

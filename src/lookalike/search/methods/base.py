@@ -59,18 +59,17 @@ class Method:
 
     def probes(self, example: Example) -> list[Probe]:
         """Each term with an example as its query."""
+        return [Probe(term, example.vector(term), factor) for term, factor in self._factors]
+
+    @cached_property
+    def _factors(self) -> list[tuple[Term, float]]:
         total = sum(term.weight for term in self.terms)
-        return [
-            Probe(
-                term,
-                term.metric.vector(example.value(term.descriptor)),
-                term.weight / total * (self.typical / term.typical),
-            )
-            for term in self.terms
-        ]
+        return [(term, term.weight / total * (self.typical / term.typical)) for term in self.terms]
 
     def aim(self, example: Example, feedback: Feedback) -> list[Probe]:
         """What the scan measures: the mean distance to the liked, less that to the disliked."""
+        if not feedback.liked and not feedback.disliked:
+            return self.probes(example)
         liked = [example, *feedback.liked]
         pulls = [(each, 1 / len(liked)) for each in liked]
         pulls += [(each, -DISLIKE / len(feedback.disliked)) for each in feedback.disliked]

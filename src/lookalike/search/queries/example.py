@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from lookalike.common.arrays import Vectors
 from lookalike.descriptors import Description, Descriptor
 from lookalike.descriptors.base import Pixels
 from lookalike.errors import MissingDescriptorError
+from lookalike.search.terms import Term
 from lookalike.store.entry import Entry
 
 
@@ -27,11 +29,14 @@ class Example:
     pixels_for_slow: Callable[[], tuple[Pixels, Pixels | None]] | None = None
     """Reads the picture again, at the size that slow descriptors see."""
     opacity: Pixels | None = None
+    _vectors: dict[str, Vectors] = field(default_factory=dict, init=False)
 
     def known(self, descriptor: Descriptor) -> Description | None:
         """The example under a descriptor, if that follows from the values at hand."""
+        for value in self.values:
+            if value.descriptor.versioned == descriptor.versioned:
+                return value
         alike = [value for value in self.values if value.name == descriptor.name]
-        alike.sort(key=lambda value: value.descriptor != descriptor)
         return next(filter(None, map(descriptor.adopt, alike)), None)
 
     def has(self, descriptor: Descriptor) -> bool:
@@ -52,6 +57,12 @@ class Example:
         pixels, opacity = again() if again else (self.pixels, self.opacity)
         self.values.append(descriptor.describe(pixels, opacity))
         return self.values[-1]
+
+    def vector(self, term: Term) -> Vectors:
+        """The example as a term's query."""
+        if term.label not in self._vectors:
+            self._vectors[term.label] = term.metric.vector(self.value(term.descriptor))
+        return self._vectors[term.label]
 
     def is_entry(self, entry: Entry) -> bool:
         """Whether an entry is this very file or name, and not a copy of it."""
