@@ -10,6 +10,9 @@ from pathlib import Path
 from benchmarks.measuring import COMMAND, DATA, print_table, race, seconds
 
 BASELINE = """
+import sys
+
+sys.modules["scipy"] = None  # Users need not have it, and it would slow the baseline alone.
 import numba, numpy
 
 @numba.njit(cache=True)

@@ -3,11 +3,10 @@
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from lookalike.cli.duplicates import Against, Folders, Keep, Prefer, bring_up_to_date, say_held_back
 from lookalike.cli.options import AsJson, Indexes, open_index
 from lookalike.cli.output import counted, say, show, show_json
+from lookalike.cli.parameters import Option
 from lookalike.cli.progress import progress_shown
 from lookalike.common.paths import check_path, is_object
 from lookalike.common.text import byte_size
@@ -21,9 +20,9 @@ def clean(
     folders: Folders = None,
     to: Annotated[
         str | None,
-        typer.Option(metavar="DIR", help="Move the files into this folder, not to the trash."),
+        Option(metavar="DIR", help="Move the files into this folder, not to the trash."),
     ] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
     against: Against = None,
     keep: Keep = None,
     prefer: Prefer = None,

@@ -3,12 +3,11 @@
 import sys
 from typing import Annotated
 
-import typer
-
 import lookalike
 from lookalike.cli.indexing import refresh
 from lookalike.cli.options import AsJson, Cluster, Indexes, Where, metadata_of, open_index
 from lookalike.cli.output import counted, say, show_json, show_table
+from lookalike.cli.parameters import Argument, Option
 from lookalike.cli.progress import progress_shown
 from lookalike.errors import LookalikeError
 
@@ -16,13 +15,11 @@ from lookalike.errors import LookalikeError
 def copies(
     image: Annotated[
         str,
-        typer.Argument(metavar="IMAGE", help="A file, an indexed name, or - for standard input."),
+        Argument(metavar="IMAGE", help="A file, an indexed name, or - for standard input."),
     ],
     folder: Annotated[
         str | None,
-        typer.Option(
-            "--in", metavar="FOLDER", help="Index this folder first, and look only there."
-        ),
+        Option("--in", metavar="FOLDER", help="Index this folder first, and look only there."),
     ] = None,
     where: Where = None,
     index: Indexes = None,

@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-import typer
-
 from lookalike.cli.output import say
+from lookalike.cli.parameters import Option
 from lookalike.cli.progress import progress_shown
 from lookalike.cli.search import show_hits
 from lookalike.cli.serve import NoBrowser, Port, show_page
@@ -12,7 +11,7 @@ from lookalike.cli.serve import NoBrowser, Port, show_page
 
 def demo(
     no_serve: Annotated[
-        bool, typer.Option("--no-serve", help="Print one search, draw it on a sheet, and exit.")
+        bool, Option("--no-serve", help="Print one search, draw it on a sheet, and exit.")
     ] = False,
     port: Port = None,
     no_browser: NoBrowser = False,

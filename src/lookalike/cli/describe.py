@@ -3,27 +3,26 @@
 import json
 from typing import Annotated
 
-import typer
-
 import lookalike
 from lookalike.cli.options import AsJson
 from lookalike.cli.output import show, show_json
+from lookalike.cli.parameters import Argument, Option
 from lookalike.cli.progress import progress_shown
 from lookalike.errors import UsageError
 
 
 def describe(
-    image: Annotated[str, typer.Argument(metavar="IMAGE", show_default=False)],
+    image: Annotated[str, Argument(metavar="IMAGE")],
     descriptor: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             "--descriptor",
             "-d",
             metavar="D",
             help="Such as ehd or csd:bins=64. Repeatable. By default, all of MPEG-7's.",
         ),
     ] = None,
-    xml: Annotated[bool, typer.Option("--xml", help="Print MPEG-7 XML.")] = False,
+    xml: Annotated[bool, Option("--xml", help="Print MPEG-7 XML.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Print a picture's MPEG-7 descriptors, computed at full size."""

@@ -4,12 +4,11 @@ import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import lookalike
 from lookalike.cli.indexing import refresh
 from lookalike.cli.options import AsJson, Cluster, Indexes, Where, metadata_of, open_index
 from lookalike.cli.output import counted, say, show, show_csv, show_json, show_paths, show_table
+from lookalike.cli.parameters import Argument, Option
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import ProgressCallback
 from lookalike.common.text import byte_size
@@ -22,24 +21,23 @@ _CSV_FIELDS = ("relation", "width", "height", "bytes", "taken", "changes", "reas
 
 Folders = Annotated[
     list[str] | None,
-    typer.Argument(
+    Argument(
         metavar="[FOLDER]...",
         help="Index these folders first, and look only there. By default, the whole index.",
-        show_default=False,
     ),
 ]
 Against = Annotated[
-    str | None, typer.Option(metavar="ARCHIVE", help="Take only what this folder has a copy of.")
+    str | None, Option(metavar="ARCHIVE", help="Take only what this folder has a copy of.")
 ]
 Keep = Annotated[
     str | None,
-    typer.Option(
+    Option(
         metavar="RULE",
         help="The best copy: original, sharpest, resolution (most pixels), largest, smallest,"
         " oldest or newest. By default original, or the rule last chosen in the page.",
     ),
 ]
-Prefer = Annotated[str | None, typer.Option(metavar="FOLDER", help="Keep the copy in this folder.")]
+Prefer = Annotated[str | None, Option(metavar="FOLDER", help="Keep the copy in this folder.")]
 
 
 def duplicates(
@@ -47,7 +45,7 @@ def duplicates(
     against: Against = None,
     strictness: Annotated[
         str,
-        typer.Option(
+        Option(
             metavar="LEVEL",
             help="exact (equal bytes), strict (no crops, captions or edits), normal,"
             " or loose (other shots too).",
@@ -57,12 +55,12 @@ def duplicates(
     prefer: Prefer = None,
     where: Where = None,
     report: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Also write a page with thumbnails.")
+        str | None, Option(metavar="FILE", help="Also write a page with thumbnails.")
     ] = None,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print one CSV row for each copy.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print one CSV row for each copy.")] = False,
     extras: Annotated[
         bool,
-        typer.Option(
+        Option(
             "--extras",
             "--null",
             "-0",
@@ -112,7 +110,7 @@ def duplicates(
 
 def verdicts(
     undo: Annotated[
-        list[int] | None, typer.Option(metavar="N", help="Take this verdict back. Repeatable.")
+        list[int] | None, Option(metavar="N", help="Take this verdict back. Repeatable.")
     ] = None,
     index: Indexes = None,
     as_json: AsJson = False,

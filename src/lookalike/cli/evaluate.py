@@ -3,19 +3,18 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
-
 from lookalike.cli.options import AsJson, Meaning, ModelName, Workers
 from lookalike.cli.output import say, show, show_json, show_table
+from lookalike.cli.parameters import Argument, Option
 from lookalike.cli.progress import progress_shown
 
 if TYPE_CHECKING:
     from lookalike.evaluation import Evaluation
     from lookalike.evaluation.tables import Table
 
-Folder = Annotated[str, typer.Argument(metavar="FOLDER", show_default=False)]
+Folder = Annotated[str, Argument(metavar="FOLDER")]
 ReportFile = Annotated[
-    str | None, typer.Option(metavar="FILE", help="Also write a page with plots, such as out.html.")
+    str | None, Option(metavar="FILE", help="Also write a page with plots, such as out.html.")
 ]
 
 
@@ -23,7 +22,7 @@ def evaluate(
     folder: Folder,
     truth: Annotated[
         str,
-        typer.Option(
+        Option(
             metavar="T",
             help="folders, hundreds (file number // 100), a CSV of image,label or of image,caption,"
             " or TREC qrels.",
@@ -31,7 +30,7 @@ def evaluate(
     ],
     methods: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             "--method",
             "-m",
             metavar="M",
@@ -40,17 +39,15 @@ def evaluate(
     ] = None,
     runs: Annotated[
         list[str] | None,
-        typer.Option("--run", metavar="FILE", help="Also measure this TREC run. Repeatable."),
+        Option("--run", metavar="FILE", help="Also measure this TREC run. Repeatable."),
     ] = None,
     vectors: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="FILE", help="Also measure each matrix in this .npz file. Repeatable."
-        ),
+        Option(metavar="FILE", help="Also measure each matrix in this .npz file. Repeatable."),
     ] = None,
     metric: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="NAME",
             help="For vectors: cosine (the default), dot, l2 or l1. Or write FILE:metric=l2.",
         ),
@@ -58,26 +55,26 @@ def evaluate(
     meaning: Meaning = False,
     model: ModelName = None,
     k: Annotated[
-        int, typer.Option("-k", metavar="N", min=1, help="The hits that make a result set.")
+        int, Option("-k", metavar="N", min=1, help="The hits that make a result set.")
     ] = 20,
     working_size: Annotated[
         int | None,
-        typer.Option(
+        Option(
             metavar="PIXELS", help="Reduce larger pictures to this, not to an index's usual size."
         ),
     ] = None,
     by: Annotated[
         Literal["method", "class", "query"],
-        typer.Option(help="What a row of the table and of the CSV file stands for."),
+        Option(help="What a row of the table and of the CSV file stands for."),
     ] = "method",
     csv: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Also write every measure as CSV.")
+        str | None, Option(metavar="FILE", help="Also write every measure as CSV.")
     ] = None,
     trec: Annotated[
-        str | None, typer.Option(metavar="DIR", help="Also write TREC run files and qrels.")
+        str | None, Option(metavar="DIR", help="Also write TREC run files and qrels.")
     ] = None,
     trec_depth: Annotated[
-        int, typer.Option(metavar="N", min=1, help="The hits of each query in a run file.")
+        int, Option(metavar="N", min=1, help="The hits of each query in a run file.")
     ] = 1000,
     report: ReportFile = None,
     workers: Workers = None,
@@ -129,7 +126,7 @@ def papers(
     folder: Folder,
     groups: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Groups of one colour, in place of those built in."),
+        Option(metavar="FILE", help="Groups of one colour, in place of those built in."),
     ] = None,
     report: ReportFile = None,
     workers: Workers = None,

@@ -4,11 +4,10 @@ import sys
 from dataclasses import asdict
 from typing import Annotated
 
-import typer
-
 from lookalike.cli.indexing import summary
 from lookalike.cli.options import AsJson, IndexedFolder, Indexes, open_index
 from lookalike.cli.output import counted, say, show, show_json
+from lookalike.cli.parameters import Argument, Option
 from lookalike.cli.progress import progress_shown
 from lookalike.errors import UsageError
 
@@ -16,18 +15,17 @@ from lookalike.errors import UsageError
 def export(
     file: Annotated[
         str,
-        typer.Argument(
+        Argument(
             metavar="FILE",
             help="Ends in .xml, .jsonl or .npz. A hyphen is standard output.",
-            show_default=False,
         ),
     ],
     format: Annotated[
-        str | None, typer.Option(metavar="F", help="xml, jsonl or npz, if the name does not tell.")
+        str | None, Option(metavar="F", help="xml, jsonl or npz, if the name does not tell.")
     ] = None,
     descriptors: Annotated[
         list[str] | None,
-        typer.Option(metavar="A,B", help="By default, all that the format can hold."),
+        Option(metavar="A,B", help="By default, all that the format can hold."),
     ] = None,
     folder: IndexedFolder = None,
     index: Indexes = None,
@@ -62,13 +60,11 @@ def export(
 def import_(
     files: Annotated[
         list[str],
-        typer.Argument(
-            metavar="FILE...", help="XML or JSON Lines, or folders of them.", show_default=False
-        ),
+        Argument(metavar="FILE...", help="XML or JSON Lines, or folders of them."),
     ],
     dominant: Annotated[
         str,
-        typer.Option(
+        Option(
             metavar="D",
             help="What other software's dominant colours count as: gla or frcfe."
             " Add :bits=8 for undeclared indices of 0 to 255.",
@@ -76,7 +72,7 @@ def import_(
     ] = "gla",
     texture: Annotated[
         str,
-        typer.Option(metavar="T", help="What other software's texture describes: corner or whole."),
+        Option(metavar="T", help="What other software's texture describes: corner or whole."),
     ] = "corner",
     index: Indexes = None,
     as_json: AsJson = False,

@@ -5,8 +5,6 @@ import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import lookalike
 from lookalike.cli.options import (
     AsJson,
@@ -19,6 +17,7 @@ from lookalike.cli.options import (
     open_index,
 )
 from lookalike.cli.output import counted, say, show, show_json
+from lookalike.cli.parameters import Argument, Option
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import ProgressCallback
 from lookalike.errors import UsageError
@@ -32,15 +31,14 @@ _MOST_SKIPPED_SHOWN = 10
 def index(
     folders: Annotated[
         list[str] | None,
-        typer.Argument(
+        Argument(
             metavar="[FOLDER]...",
             help="Or s3://BUCKET/PREFIX. By default, every added folder.",
-            show_default=False,
         ),
     ] = None,
     descriptors: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="A,B",
             help="Descriptors to store, besides those stored already. By default, the quick ones.",
         ),
@@ -49,18 +47,16 @@ def index(
     model: ModelName = None,
     exclude: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="GLOB", help="Pass over these from now on. Repeatable. '' clears the list."
-        ),
+        Option(metavar="GLOB", help="Pass over these from now on. Repeatable. '' clears the list."),
     ] = None,
     workers: Workers = None,
     cluster: Cluster = None,
     shards: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, help="Divide among N indexes, in the --index folder."),
+        Option(metavar="N", min=1, help="Divide among N indexes, in the --index folder."),
     ] = None,
     watch: Annotated[
-        bool, typer.Option("--watch", help="Then go on, and follow each change until Ctrl+C.")
+        bool, Option("--watch", help="Then go on, and follow each change until Ctrl+C.")
     ] = False,
     index: Indexes = None,
     as_json: AsJson = False,
@@ -152,7 +148,7 @@ def info(index: Indexes = None, cluster: Cluster = None, as_json: AsJson = False
 
 
 def forget(
-    names: Annotated[list[str], typer.Argument(metavar="PATH...", show_default=False)],
+    names: Annotated[list[str], Argument(metavar="PATH...")],
     index: Indexes = None,
     as_json: AsJson = False,
 ) -> None:
@@ -173,7 +169,7 @@ def relocate(old: str, new: str, index: Indexes = None) -> None:
 
 
 def backup(
-    folder: Annotated[str, typer.Argument(metavar="DIR", help="A new folder.", show_default=False)],
+    folder: Annotated[str, Argument(metavar="DIR", help="A new folder.")],
     index: Indexes = None,
 ) -> None:
     """Copy the index, even while it is being served and written to."""

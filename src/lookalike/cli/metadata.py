@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 import lookalike
 from lookalike.cli.indexing import descriptors_wanted
 from lookalike.cli.options import (
@@ -17,6 +15,7 @@ from lookalike.cli.options import (
     open_index,
 )
 from lookalike.cli.output import counted, say, show, show_json, show_table
+from lookalike.cli.parameters import Argument, Option
 from lookalike.cli.progress import progress_shown
 from lookalike.errors import LookalikeError
 
@@ -24,16 +23,14 @@ _MOST_UNMATCHED_SHOWN = 20
 
 
 def metadata(
-    file: Annotated[
-        str, typer.Argument(metavar="FILE", help="CSV or JSON Lines.", show_default=False)
-    ],
+    file: Annotated[str, Argument(metavar="FILE", help="CSV or JSON Lines.")],
     by: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN", help="The column that names each picture, such as sku."),
+        Option(metavar="COLUMN", help="The column that names each picture, such as sku."),
     ] = None,
     pictures: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="FOLDER", help="Add each row under its own id, with its photo from this folder."
         ),
     ] = None,
@@ -66,7 +63,7 @@ def metadata(
 def facets(
     key: Annotated[
         str | None,
-        typer.Argument(metavar="[KEY]", help="Such as brand or color. Without it, list the keys."),
+        Argument(metavar="[KEY]", help="Such as brand or color. Without it, list the keys."),
     ] = None,
     where: Where = None,
     folder: IndexedFolder = None,
@@ -90,11 +87,9 @@ def facets(
 
 
 def colors(
-    image: Annotated[
-        str, typer.Argument(metavar="IMAGE", help="A file, or an indexed name.", show_default=False)
-    ],
+    image: Annotated[str, Argument(metavar="IMAGE", help="A file, or an indexed name.")],
     with_backdrop: Annotated[
-        bool, typer.Option("--with-backdrop", help="Count a plain backdrop too.")
+        bool, Option("--with-backdrop", help="Count a plain backdrop too.")
     ] = False,
     index: Indexes = None,
     cluster: Cluster = None,

@@ -3,12 +3,11 @@
 import json
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import lookalike
 from lookalike.cli.indexing import refresh
 from lookalike.cli.options import Cluster, Indexes, Where, Workers, metadata_of, open_index
 from lookalike.cli.output import counted, say, show_csv
+from lookalike.cli.parameters import Option
 from lookalike.cli.progress import progress_shown
 from lookalike.common.options import unknown
 from lookalike.common.progress import Progress
@@ -22,16 +21,16 @@ _FIELDS = ("path", "distance", "similarity")
 
 
 def neighbors(
-    k: Annotated[int, typer.Option("-k", metavar="N", min=1, help="How many for each.")] = 10,
+    k: Annotated[int, Option("-k", metavar="N", min=1, help="How many for each.")] = 10,
     method: Annotated[
-        str, typer.Option("--method", "-m", metavar="M", help="As for `search`.")
+        str, Option("--method", "-m", metavar="M", help="As for `search`.")
     ] = "combined",
     folder: Annotated[
         str | None,
-        typer.Option("--in", metavar="FOLDER", help="Index this folder first, and take only it."),
+        Option("--in", metavar="FOLDER", help="Index this folder first, and take only it."),
     ] = None,
     where: Where = None,
-    format: Annotated[str, typer.Option(metavar="F", help="csv or jsonl.")] = "csv",
+    format: Annotated[str, Option(metavar="F", help="csv or jsonl.")] = "csv",
     workers: Workers = None,
     index: Indexes = None,
     cluster: Cluster = None,

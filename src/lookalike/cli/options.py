@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-import typer
-
 import lookalike
+from lookalike.cli.parameters import Option
 
 Indexes = Annotated[
     list[str] | None,
-    typer.Option(
+    Option(
         "--index",
         metavar="DIR",
         help="The index's folder. By default $LOOKALIKE_INDEX, or else one in your data folder."
@@ -17,33 +16,33 @@ Indexes = Annotated[
 ]
 Cluster = Annotated[
     str | None,
-    typer.Option(metavar="ADDRESS", help="Let the workers of this Dask scheduler do the work."),
+    Option(metavar="ADDRESS", help="Let the workers of this Dask scheduler do the work."),
 ]
 IndexedFolder = Annotated[
-    str | None, typer.Option("--in", metavar="FOLDER", help="Only this indexed folder.")
+    str | None, Option("--in", metavar="FOLDER", help="Only this indexed folder.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Meaning = Annotated[
     bool,
-    typer.Option(
+    Option(
         "--meaning",
         help="Also learn what each picture shows, for search by words. Downloads 1.5 GB once.",
     ),
 ]
 ModelName = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--model",
         metavar="NAME_OR_FOLDER",
         help="As --meaning, with another SigLIP model: its name on Hugging Face, or its folder.",
     ),
 ]
 Workers = Annotated[
-    int | None, typer.Option(metavar="N", help="Threads to use. By default, one for each core.")
+    int | None, Option(metavar="N", help="Threads to use. By default, one for each core.")
 ]
 Where = Annotated[
     list[str] | None,
-    typer.Option(
+    Option(
         metavar="KEY=VALUE",
         help="Only pictures with this metadata: brand=acme, price=10..20, color=navy. Repeatable.",
     ),

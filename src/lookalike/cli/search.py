@@ -7,15 +7,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import lookalike
 from lookalike.cli.indexing import refresh
 from lookalike.cli.options import AsJson, Cluster, Indexes, Meaning, Where, metadata_of, open_index
 from lookalike.cli.output import counted, say, show, show_json, show_paths, show_table
+from lookalike.cli.parameters import Argument, Option
 from lookalike.cli.progress import progress_shown
 from lookalike.common.progress import Progress, ProgressCallback
+from lookalike.common.threads import worker_count
 from lookalike.errors import LookalikeError, MissingDescriptorError, UsageError
+from lookalike.kernels.ahead import expecting
 
 if TYPE_CHECKING:
     from lookalike import Explanation, Hits, Index
@@ -27,13 +28,13 @@ _METHODS = (
 
 
 def _option(name: str, metavar: str, help_: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help_)
+    return Option(name, metavar=metavar, help=help_)
 
 
 def search(
     image: Annotated[
         str | None,
-        typer.Argument(metavar="IMAGE", help="A picture, or its MPEG-7 XML.", show_default=False),
+        Argument(metavar="IMAGE", help="A picture, or its MPEG-7 XML."),
     ] = None,
     text: Annotated[
         str | None, _option("--text", "WORDS", "Search by what a picture shows, in any language.")
@@ -59,15 +60,13 @@ def search(
     unlike: Annotated[
         list[str] | None, _option("--unlike", "IMAGE", "A bad example. Repeatable.")
     ] = None,
-    method: Annotated[
-        str | None, typer.Option("--method", "-m", metavar="M", help=_METHODS)
-    ] = None,
-    k: Annotated[int, typer.Option("-k", metavar="N", min=1, help="How many hits.")] = 20,
+    method: Annotated[str | None, Option("--method", "-m", metavar="M", help=_METHODS)] = None,
+    k: Annotated[int, Option("-k", metavar="N", min=1, help="How many hits.")] = 20,
     every: Annotated[
-        bool, typer.Option("--all", help="All hits; for a threshold, all that it accepts.")
+        bool, Option("--all", help="All hits; for a threshold, all that it accepts.")
     ] = False,
     strong: Annotated[
-        bool, typer.Option("--strong", help="Leave out the hits that fit the words only weakly.")
+        bool, Option("--strong", help="Leave out the hits that fit the words only weakly.")
     ] = False,
     folder: Annotated[
         str | None, _option("--in", "FOLDER", "Index this folder first, and search only it.")
@@ -97,14 +96,10 @@ def search(
         str | None, _option("--sheet", "FILE", "Also draw a contact sheet, such as out.png.")
     ] = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Say why each hit matches, in the table or the JSON.")
+        bool, Option("--explain", help="Say why each hit matches, in the table or the JSON.")
     ] = False,
-    table: Annotated[
-        bool, typer.Option("--table", help="Print the table, even into a pipe.")
-    ] = False,
-    null: Annotated[
-        bool, typer.Option("--null", "-0", help="Print paths, each ended by a NUL.")
-    ] = False,
+    table: Annotated[bool, Option("--table", help="Print the table, even into a pipe.")] = False,
+    null: Annotated[bool, Option("--null", "-0", help="Print paths, each ended by a NUL.")] = False,
     index: Indexes = None,
     cluster: Cluster = None,
     as_json: AsJson = False,
@@ -142,7 +137,13 @@ def search(
     def ask(opened: Index) -> Hits:
         return opened.search(query, None if every else k, method, region=part, where=conditions)
 
-    with open_index(index, cluster) as opened, progress_shown() as progress:
+    from lookalike.search.engine import rehearse
+
+    with (
+        open_index(index, cluster) as opened,
+        progress_shown() as progress,
+        expecting([rehearse] if examples and method == DEFAULT_METHOD else [], worker_count(None)),
+    ):
         if folder is not None:
             trying, fill = (
                 _after_trying(lambda: ask(opened), progress),

@@ -3,45 +3,38 @@
 import sys
 from typing import Annotated, Any
 
-import typer
-
 import lookalike
 from lookalike.cli.options import Cluster, Indexes, open_index
 from lookalike.cli.output import say, show
+from lookalike.cli.parameters import Argument, Option
 
 Port = Annotated[
     int | None,
-    typer.Option(
-        metavar="N", min=0, max=65535, help="By default 8765, or a free one if that is taken."
-    ),
+    Option(metavar="N", min=0, max=65535, help="By default 8765, or a free one if that is taken."),
 ]
-NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print the address.")]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
 
 
 def serve(
     folder: Annotated[
         str | None,
-        typer.Argument(
-            metavar="[FOLDER]", help="Index this folder in the background, and show only it."
-        ),
+        Argument(metavar="[FOLDER]", help="Index this folder in the background, and show only it."),
     ] = None,
     port: Port = None,
     no_browser: NoBrowser = False,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Listen here. 0.0.0.0 lets other machines in.")
+        str, Option(metavar="ADDRESS", help="Listen here. 0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",
     allow_host: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Also answer to this host name, as behind a proxy."),
+        Option(metavar="NAME", help="Also answer to this host name, as behind a proxy."),
     ] = None,
     allow_origin: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="URL", help="Let this site's pages search with $LOOKALIKE_READ_TOKEN."
-        ),
+        Option(metavar="URL", help="Let this site's pages search with $LOOKALIKE_READ_TOKEN."),
     ] = None,
     no_watch: Annotated[
-        bool, typer.Option("--no-watch", help="Do not follow changes in the folders.")
+        bool, Option("--no-watch", help="Do not follow changes in the folders.")
     ] = False,
     index: Indexes = None,
     cluster: Cluster = None,

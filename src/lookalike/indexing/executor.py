@@ -9,7 +9,6 @@ from lookalike.common.threads import map_batches
 from lookalike.images.isolated import CRASHED, decode_in_child
 from lookalike.indexing.journal import Journal
 from lookalike.indexing.recipe import Recipe
-from lookalike.indexing.rehearsing import rehearsals
 from lookalike.indexing.worker import (
     Decoded,
     Lookup,
@@ -19,7 +18,6 @@ from lookalike.indexing.worker import (
     picture_downloads,
     read_file,
 )
-from lookalike.kernels.ahead import expecting
 from lookalike.sources.downloads import Downloads
 from lookalike.store.catalogue import Catalogue, Content
 from lookalike.store.database import Database
@@ -80,7 +78,6 @@ class Threads:
         with (
             closing(journal) if journal else nullcontext(),
             closing(picture_downloads()) as downloads,
-            expecting(rehearsals(recipe.descriptors), self._count),
         ):
             work = partial(_describe_batch, journal, downloads, recipe, lookup)
             coming = downloads.ahead(tasks)

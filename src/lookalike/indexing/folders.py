@@ -17,9 +17,11 @@ from lookalike.indexing.filling import Gaps, fill
 from lookalike.indexing.listings import Lister, list_folder
 from lookalike.indexing.plan import Job, Plan, Planner
 from lookalike.indexing.recipe import Recipe, settle_recipe, wish
+from lookalike.indexing.rehearsing import rehearsals
 from lookalike.indexing.report import Report, Skipped
 from lookalike.indexing.shares import WHOLE, Share, check_share, settle_share, share_of
 from lookalike.indexing.worker import Outcome, Problem
+from lookalike.kernels.ahead import expecting
 from lookalike.sources.excludes import FORGOTTEN, Excluder, glob_within
 from lookalike.sources.files import NO_STAMP
 from lookalike.sources.places import require_folder
@@ -64,7 +66,8 @@ def index_folders(
             with database.reading() as connection:
                 catalogue = Catalogue(connection)
                 plan = _plan(catalogue, folders, recipe, excludes or (), lister, report, progress)
-            _Run(database, plan, recipe, report).carry_out(executor, progress)
+            with expecting(rehearsals(recipe.descriptors), 1 if cluster else workers):
+                _Run(database, plan, recipe, report).carry_out(executor, progress)
         if recipe.is_slow:
             places = [Within.of(os.fsdecode(folder)) for folder in folders]
             slow = recipe.only(slow=True)

@@ -17,6 +17,7 @@ def rehearsals(descriptors: Iterable[Descriptor]) -> list[Rehearsal]:
 
 
 def _describe(descriptor: Descriptor) -> None:
-    # Blocks of colour have corners and a subject, so that no step is passed over.
-    blocks = np.random.default_rng(0).integers(256, size=(16, 24, 3), dtype=np.uint8)
-    descriptor.describe(frozen(blocks.repeat(16, axis=0).repeat(16, axis=1)))
+    # Blocks of colour on a plain backdrop have corners and a subject, so no step is passed over.
+    blocks = np.random.default_rng(0).integers(200, size=(8, 12, 3), dtype=np.uint8)
+    framed = np.pad(blocks, [(4, 4), (6, 6), (0, 0)], constant_values=255)
+    descriptor.describe(frozen(framed.repeat(16, axis=0).repeat(16, axis=1)))

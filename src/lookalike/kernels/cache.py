@@ -60,10 +60,10 @@ class ForgivingCache(FunctionCache):  # type: ignore[misc]
             ahead.start()
         return compiled
 
-    def save_overload(self, sig: object, data: object) -> None:
-        """Keep compiled code, if the disk lets us."""
+    def save_overload(self, sig: object, data: Any) -> None:
+        """Keep compiled code, if the disk lets us. Its listing with types is slow to write."""
         with contextlib.suppress(Exception):
-            super().save_overload(sig, data)
+            super().save_overload(sig, data._replace(type_annotation=""))
 
 
 def _fingerprint(function: Any) -> bytes:

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 import numba
 from llvmlite import binding, ir
-from numba.core import codegen, compiler, registry
+from numba.core import codegen, compiler, registry, types
 
 from lookalike.kernels.cache import ForgivingCache
 
@@ -30,7 +30,13 @@ def for_python(function: Callable[..., Any], **options: object) -> Callable[...,
 
 def for_kernels(function: Callable[..., Any], **options: object) -> object:
     """A function that is compiled as a part of its callers."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    template_for = compiled.get_call_template
+    # Or else it would be compiled again for each constant that it is called with.
+    compiled.get_call_template = lambda given, named: template_for(
+        tuple(map(types.unliteral, given)), named
+    )
+    return compiled
 
 
 def intrinsic_type(name: str) -> object:
@@ -60,10 +66,16 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _is_draft(self) -> bool:
         return not any(each.name.startswith(_WRAPPERS) for each in self.get_defined_functions())
 
+    def add_ir_module(self, module: ir.Module) -> None:
+        for function in module.functions:
+            if function.name.startswith(_WRAPPERS):  # Long, and nearly all calls into Python.
+                function.attributes |= {"noinline", "optnone"}
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
         for function in module.functions:
-            if not function.is_declaration:
+            if not function.is_declaration and not function.name.startswith(_WRAPPERS):
                 passes, builder = self._codegen._function_pass_manager()
                 passes.run(function, builder)
 

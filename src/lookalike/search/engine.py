@@ -6,8 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from lookalike.common.arrays import frozen
 from lookalike.common.progress import Progress, ProgressCallback
+from lookalike.descriptors.look import Look, LookMetric
 from lookalike.errors import MissingDescriptorError, UsageError
+from lookalike.nearest.diffusion import Graph
 from lookalike.nearest.top import Ranking
 from lookalike.search.collecting import collection_of
 from lookalike.search.collection import Collection
@@ -95,3 +98,11 @@ def prepare(snapshot: Snapshot, method: Method, progress: ProgressCallback) -> N
                 collection.vectors(part, term)
                 if (embedding := term.embedding) and embedding.unit:
                     collection.tiles(part, term, embedding)
+
+
+def rehearse() -> None:
+    """The kernels of a default search of a small collection, for compiling ahead."""
+    vectors = np.random.default_rng(0).integers(-9, 9, (20, Look().dtype.itemsize), np.int8)
+    look, metric = Look(), LookMetric()
+    metric.measure(look, frozen(vectors[0]), frozen(vectors), frozen(np.arange(20)))
+    Graph.of(metric.graph_points(look, vectors)).ties(range(1))

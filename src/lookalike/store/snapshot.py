@@ -17,6 +17,8 @@ from lookalike.store.moments import Later, Moment
 from lookalike.store.segments import ENTRIES, Segment, SegmentCache
 from lookalike.store.within import Within
 
+_LEAST_TO_TALLY = 4096  # Fewer are not worth compiling for.
+
 
 class Snapshot(Catalogue):
     """The catalogue together with the scan columns that match it."""
@@ -93,8 +95,10 @@ class Snapshot(Catalogue):
         def count() -> NDArray[np.int32]:
             rows = self.entry_rows(segment)
             counts = np.zeros(len(self.picture_records(segment)), np.int32)
-            if chosen is None:
-                counts += np.bincount(rows, minlength=len(counts))
+            if chosen is None or len(rows) < _LEAST_TO_TALLY:
+                counts += np.bincount(
+                    rows if chosen is None else rows[chosen], minlength=len(counts)
+                )
             else:
                 _tally(frozen(rows), frozen(chosen), counts)
             return counts
