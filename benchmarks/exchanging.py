@@ -10,7 +10,7 @@ from xml.parsers import expat
 import numpy as np
 
 import lookalike
-from benchmarks.measuring import DATA, print_table, seconds
+from benchmarks.measuring import DATA, print_table, race, seconds
 
 
 def parse_xml(path):
@@ -56,7 +56,10 @@ def main(count=20_000):
             if format_ != "npz":
                 with lookalike.Index(scratch / format_) as other:
                     times["import"] = seconds(partial(lookalike.import_descriptions, other, path))
-            plain, size = seconds(partial(read_plainly, path)), path.stat().st_size // count
+            plain, size = (
+                race({"": partial(read_plainly, path)}, 3)[""],
+                path.stat().st_size // count,
+            )
             rows += [
                 [f"`{job}`, {format_}", f"{count / time:,.0f}", f"{time / plain:.1f}", f"{size:,}"]
                 for job, time in times.items()

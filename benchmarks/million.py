@@ -17,7 +17,6 @@ import lookalike
 from benchmarks import crops
 from benchmarks.asking import rough_painting
 from benchmarks.measuring import COMMAND, DATA, print_table, race, seconds
-from lookalike.descriptors import REGISTRY
 from lookalike.search.collection import Collection
 from lookalike.search.methods import parse_method
 
@@ -77,7 +76,7 @@ def faiss_milliseconds(index, method):
                 peer.add(points)
     return min(
         (
-            milliseconds(lambda query, peer=peer: peer.search(query[None], K), points[:50])
+            milliseconds(lambda query, peer=peer: peer.search(query[None], K), points[:30])
             for peer in peers
         ),
         key=lambda times: times[0],
@@ -85,7 +84,7 @@ def faiss_milliseconds(index, method):
 
 
 def against_faiss(index, values):
-    """Table rows, and the times of a whole `combined` search."""
+    """Table rows, and the times of Faiss's scan of 256 bytes."""
     for path in index.path.glob("*.sqlite3"):  # Into the system's cache: Faiss is in memory too.
         with path.open("rb") as file, open(os.devnull, "wb") as nowhere:
             shutil.copyfileobj(file, nowhere)
@@ -95,7 +94,7 @@ def against_faiss(index, values):
         if method in DIMENSIONS:
             theirs = faiss_milliseconds(index, method)
         rows.append([f"`{method}`", shown(ours), shown(theirs), f"{theirs[0] / ours[0]:.2f}x"])
-    return rows, ours
+    return rows, theirs
 
 
 def own_colors(path):
@@ -104,7 +103,7 @@ def own_colors(path):
     return {"#{:02x}{:02x}{:02x}".format(*color): 0.12 for color in colors[:8]}
 
 
-def other_searches(index, paths, values, whole):
+def other_searches(index, paths, values, scan):
     rng = np.random.default_rng(0)
     colors = [{f"#{rng.integers(1 << 24):06x}": 0.12 for _ in range(8)} for _ in range(40)]
     judged = [(value, [hit.entry for hit in index.search(value)]) for value in values[:40]]
@@ -127,14 +126,14 @@ def other_searches(index, paths, values, whole):
         ),
         **{
             f"`{method}`": (partial(index.search, method=method), values[:20])
-            for method in ("scd", "htd", "gla", "cld+ehd")
+            for method in ("scd", "htd", "gla", "cld+ehd", "csd+ehd")
         },
     }
     rows = []
     for name, way in ways.items():
         with mock.patch("lookalike.search.scan.worker_count", return_value=1):
             alone = milliseconds(*way)
-        rows.append([name, shown(alone), f"{alone[0] / whole[0]:.1f}x", shown(milliseconds(*way))])
+        rows.append([name, shown(alone), f"{alone[0] / scan[0]:.2f}x", shown(milliseconds(*way))])
     batch = seconds(lambda: index.search_many(values)) / len(values) * 1e3
     return [*rows, ["`search_many`, a query", "", "", f"{batch:.2f}"]]
 
@@ -205,30 +204,39 @@ def add_and_search(folder, query):
 
 def main():
     faiss.omp_set_num_threads(1)
-    paths = crops.sources(held_out=True)
+    paths = crops.sources(held_out=True)[::2]
     # Queries come described, as Faiss's do. Their sources are not in the collection.
     values = [
-        [lookalike.describe(pixels, name) for name, kind in REGISTRY.items() if kind.is_default]
+        [lookalike.describe(pixels, name) for name in crops.SEARCHED.split(",")]
         for pixels in map(lookalike.load_image, paths)
     ]
     rows = []
     for size in crops.SIZES:
         with lookalike.Index(crops.collection(size)) as index:
-            compared, whole = against_faiss(index, values)
+            compared, scan = against_faiss(index, values)
             rows += [[f"{size:,}", *row] for row in compared]
     print_table(["Pictures", "Method", "Ours, ms: median / 99%", "Faiss", "Faiss over ours"], rows)
 
     smallest, largest = (crops.collection(size) for size in (min(crops.SIZES), max(crops.SIZES)))
     with lookalike.Index(largest) as index:
-        checks = [(value, method) for value in values[:3] for method in [*DIMENSIONS, "combined"]]
+        checks = [
+            (value, method)
+            for value in values[:3]
+            for method in [*DIMENSIONS, "combined", "gla", "grid", "cld+ehd"]
+        ]
         same = sum(
-            index.search(value, K, method) == index.search(value, 50_000, method)[:K]
+            index.search(value, K, method) == index.search(value, 12_000, method)[:K]
             for value, method in checks
         )
         print(f"Equal to the start of an unpruned scan: {same} of {len(checks)} searches.\n")
         print_table(
-            ["Search", "One thread, ms: median / 99%", "Over `combined`", "All cores"],
-            other_searches(index, paths, values, whole),
+            [
+                "Search",
+                "One thread, ms: median / 99%",
+                "Over Faiss's scan of 256 bytes",
+                "All cores",
+            ],
+            other_searches(index, paths, values, scan),
         )
         print_table(
             ["Method", "ms: median / 99%", "Exact search", f"Recall of its top {K}"],

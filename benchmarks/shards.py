@@ -119,7 +119,7 @@ def memory_of_the_client(sizes, queries):
     print_table(["In eight shards", "The client's resident memory, MiB"], rows)
 
 
-def main(most_queries=100):
+def main(most_queries=60):
     paths = crops.sources(held_out=True)[:most_queries]
     queries = [
         [lookalike.describe(pixels, name) for name in ("look", "cld", "ehd")]

@@ -272,10 +272,21 @@ def integers(fields: Fields, name: str, count: int, low: int, high: int) -> list
         raise FormatError(f"{name} is missing")
     values = fields[name]
     if not isinstance(values, (list, tuple)):
+        if count == 1 and type(values) is int and low <= values <= high:
+            return [values]
         values = (values,)
     if len(values) != count:
         raise FormatError(f"{name} holds {len(values)} values where {count} belong")
-    for value in values:
-        if not (isinstance(value, int) and low <= value <= high):
-            raise FormatError(f"{name} holds {value!r}, outside the range {low} to {high}")
+    if count < 16 or not _are_within(values, low, high):
+        for value in values:
+            if not (isinstance(value, int) and low <= value <= high):
+                raise FormatError(f"{name} holds {value!r}, outside the range {low} to {high}")
     return list(values)
+
+
+def _are_within(values: Sequence[Any], low: int, high: int) -> bool:
+    """A long list has few distinct numbers, and one that is no integer makes its sum none."""
+    try:
+        return type(sum(values)) is int and low <= min(own := set(values)) and max(own) <= high
+    except TypeError, OverflowError:
+        return False

@@ -49,8 +49,9 @@ def element_value(
 ) -> Description:
     """The value of an element of one of the schema's types, with our note if it has one."""
     fields = _fields(element)
-    for name in element.attrib.keys() & ATTRIBUTES:
-        fields[name] = _numbers(element, element.attrib[name], name)
+    for name, text in element.items():
+        if name in ATTRIBUTES:
+            fields[name] = _numbers(element, text, name)
     if element.tag == "Mpeg7":  # The first paper's bare form.
         fields.setdefault("NumOfBins", [256] * 3)
     try:
@@ -77,7 +78,8 @@ def _fields(element: Element) -> dict[str, Any]:
             if len(child):
                 raise _no_numbers(child, name, "something else")
             text = child.text or ""
-            fields[name] = _USUAL_NUMBERS.get(text) or _numbers(child, text, name)
+            number = _USUAL_NUMBERS.get(text)
+            fields[name] = _numbers(child, text, name) if number is None else number
         elif name == "ColorSpace":
             fields[name] = child.get("type", "no stated space")
         elif name == "ColorQuantization":

@@ -53,6 +53,7 @@ class _Scope:
 class _Tree:
     """The descriptor or URI that is being read."""
 
+    builder: TreeBuilder
     root: Element
     kind: str
     line: int
@@ -72,10 +73,11 @@ class Parser:
         self._passing_from: int | None = None
         self._tree: _Tree | None = None
 
-        self._expat = expat.ParserCreate(encoding, namespace_separator=" ")
+        self._expat = expat.ParserCreate(encoding, namespace_separator=" ", intern=None)
         self._expat.buffer_text = True
         self._listen()
         self._expat.ProcessingInstructionHandler = self._instruction
+        self._expat.CommentHandler = self._comment
         self._expat.StartDoctypeDeclHandler = self._refuse_doctype
 
     def feed(self, piece: bytes) -> list[Described]:
@@ -91,7 +93,7 @@ class Parser:
         if self._fed - self._expat.CurrentByteIndex > _MOST_MARKUP_BYTES:
             raise self._error("a tag or comment is longer than 1 MiB")
         if self._tree:
-            self._check_size(self._tree, sum(1 for _ in self._tree.root.iter()))
+            self._check_size(self._tree)
         found, self._found = self._found, []
         return found
 
@@ -136,28 +138,38 @@ class Parser:
 
     def _build(self, name: str, attributes: dict[str, str], kind: str) -> TreeBuilder:
         """Hand Expat's events to the compiled builder of trees, until this element ends."""
-        builder, parser, last_lines = TreeBuilder(), self._expat, dict[Element, int]()
+        builder, parser = TreeBuilder(), self._expat
         root, close = builder.start(name, attributes), builder.end
-        self._tree = tree = _Tree(root, kind, parser.CurrentLineNumber, parser.CurrentByteIndex)
+        tree = _Tree(builder, root, kind, parser.CurrentLineNumber, parser.CurrentByteIndex)
 
         def end(tag: str) -> None:
-            last_lines[element := close(tag)] = parser.CurrentLineNumber
-            if element is root:
-                self._check_size(tree, len(last_lines))
+            if close(tag) is root:
+                self._check_size(tree)
                 self._listen()
                 try:
                     self._take(tree)
                 except ElementError as error:
-                    line = last_lines[error.element] - "".join(error.element.itertext()).count("\n")
-                    raise LineError(tree.line if error.element is root else line, error) from None
+                    raise LineError(self._line_of(error.element, tree), error) from None
                 self._end(tag)
 
         parser.StartElementHandler, parser.EndElementHandler = builder.start, end
-        parser.CharacterDataHandler = builder.data
+        self._tree, parser.CharacterDataHandler = tree, builder.data
         return builder
 
-    def _check_size(self, tree: _Tree, elements: int) -> None:
-        if elements > _MOST_ELEMENTS:
+    def _line_of(self, element: Element, tree: _Tree) -> int:
+        """Counted back from the end of its tree, since noting every line would take long."""
+        if element is tree.root:
+            return tree.line
+        element.text = f"\0{element.text or ''}"  # No document holds this character.
+        after = "".join(tree.root.itertext()).partition("\0")[2]
+        return self._expat.CurrentLineNumber - after.count("\n")
+
+    def _comment(self, text: str) -> None:
+        if self._tree:
+            self._tree.builder.data("\n" * text.count("\n"))
+
+    def _check_size(self, tree: _Tree) -> None:
+        if len(list(tree.root.iter())) > _MOST_ELEMENTS:
             raise LineError(tree.line, f"a descriptor has more than {_MOST_ELEMENTS} elements")
         if self._expat.CurrentByteIndex - tree.start > _MOST_DESCRIPTOR_BYTES:
             raise LineError(tree.line, f"{tree.root.tag:.40} is longer than 256 KiB")
@@ -203,7 +215,7 @@ class Parser:
 
 def _type_of(name: str, attributes: dict[str, str]) -> str:
     """Its xsi:type without the prefix, or else the type that an element of its name has."""
-    if not name.startswith("{"):
+    if attributes and name[0] != "{":
         for attribute, value in attributes.items():
             if attribute.endswith("/XMLSchema-instance type"):
                 return value.strip().rpartition(":")[2]

@@ -31,6 +31,11 @@ GRID = 8
 _RUN, _BLOCK = 16, 256
 COEFFICIENT_COUNTS = (3, 6, 10, 15, 21, 28, 64)
 _CHANNELS = ("Y", "Cb", "Cr")
+_IMPLIED = {
+    f"{channel}ACCoeff{count - 1}": (option_name, count)
+    for option_name, channel in (("y_coefficients", "Y"), ("c_coefficients", "Cb"))
+    for count in COEFFICIENT_COUNTS
+}
 _MOST_ROWS = 2**31 // (3 * 255)  # That a column's 32-bit sum can take.
 
 # The reference software rounds the basis to 7 digits, and that decides some values.
@@ -166,12 +171,7 @@ class ColorLayout(Descriptor):
 
     @classmethod
     def implied_options(cls, fields: Fields) -> dict[str, Any]:
-        return {
-            option_name: count
-            for option_name, channel in (("y_coefficients", "Y"), ("c_coefficients", "Cb"))
-            for count in COEFFICIENT_COUNTS
-            if f"{channel}ACCoeff{count - 1}" in fields
-        }
+        return dict(_IMPLIED[name] for name in fields if name in _IMPLIED)
 
     def shared_with(self, other: Self) -> Self:
         return type(self)(

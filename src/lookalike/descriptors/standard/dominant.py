@@ -164,7 +164,7 @@ class DominantColor(ColorCoding):
             raise FormatError(f"NumOfBins is {bins}: one power of two must serve R, G and B")
         return {
             "bits": bins[0].bit_length() - 1,
-            "variance": any("ColorVariance" in value for value in _listed_colors(fields)),
+            "variance": "ColorVariance" in set().union(*_listed_colors(fields)),
             "coherency": integers(fields, "SpatialCoherency", 1, 0, 31)[0] > 0,
         }
 
@@ -211,13 +211,18 @@ def squared_distances(pixels: Pixels, colors: NDArray[np.uint8]) -> NDArray[np.f
 
 def _listed_colors(fields: Fields) -> list[Fields]:
     values = fields.get("Value", [])
-    if not isinstance(values, list) or not all(isinstance(value, dict) for value in values):
+    if not isinstance(values, list) or set(map(type, values)) - {dict}:
         raise FormatError(f"Value holds {values!r:.40} where a list of colours belongs")
     return values
 
 
 def _of_each(colors: list[Fields], name: str, count: int, high: int) -> list[int]:
-    return [number for color in colors for number in integers(color, name, count, 0, high)]
+    try:  # All at once is quicker. One by one takes every form, and names a fault.
+        own = [color[name] for color in colors]
+        flat = own if count == 1 else [n for each in own if len(each) == count for n in each]
+        return integers({name: flat}, name, count * len(colors), 0, high)
+    except KeyError, TypeError, FormatError:
+        return [number for color in colors for number in integers(color, name, count, 0, high)]
 
 
 @lru_cache(maxsize=512)  # Fixed colours come again and again.

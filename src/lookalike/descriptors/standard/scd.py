@@ -1,5 +1,6 @@
 """Scalable Color: the Haar transform of a 256-bin HSV histogram."""
 
+import struct
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -121,7 +122,8 @@ class ScalableColor(Descriptor):
         }
 
     def from_fields(self, fields: Fields) -> bytes:
-        return np.array(integers(fields, "Coeff", self.coefficients, -255, 255), "<i2").tobytes()
+        coefficients = integers(fields, "Coeff", self.coefficients, -255, 255)
+        return struct.pack(f"<{self.coefficients}h", *coefficients)
 
     @classmethod
     def implied_options(cls, fields: Fields) -> dict[str, Any]:
