@@ -23,6 +23,7 @@ SUITES = [
     "products",
 ]
 LONG_SUITES = [
+    "features",
     "meaning",
     "meaning_quality",
     "duplicates_scale",

@@ -37,12 +37,12 @@ def watch():
         time.sleep(0.005)
 
 seen, pictures = [], pickle.load(sys.stdin.buffer)
-renamed = ((f"extra-{n}", pictures[n % 100][n // 1500 :, n // 100 % 15 :]) for n in range(20_000))
+renamed = ((f"extra-{n}", pictures[n % 100][n // 1500 :, n // 100 % 15 :]) for n in range(5000))
 threading.Thread(target=watch, daemon=True).start()
 with lookalike.Index(sys.argv[1]) as index:
     index.add_images(renamed)
     print(max(seen))
-    index.remove(*(f"extra-{n}" for n in range(20_000)))
+    index.remove(*(f"extra-{n}" for n in range(5000)))
 """
 
 
@@ -260,4 +260,4 @@ def main():
         peak = float(
             subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, largest], input=pictures)
         )
-        print(f"Memory while adding 20,000 to the largest, mapped files aside: {peak:.0f} MiB.")
+        print(f"Memory while adding 5,000 to the largest, mapped files aside: {peak:.0f} MiB.")

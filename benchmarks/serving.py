@@ -40,15 +40,18 @@ class Client(http.client.HTTPConnection):
         super().__init__(parts.netloc, timeout=120)
         self.token = parts.query.removeprefix("token=")
 
-    def ask(self, route, document=None):
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+    def ask(self, route, document=None, method=None):
         body = document and json.dumps(document).encode()
-        self.request("POST" if body else "GET", f"/api/{route}", body, headers)
+        return json.loads(self.send(route, body, method, {"Content-Type": "application/json"}))
+
+    def send(self, route, body=None, method=None, headers=()):
+        headers = {"Authorization": f"Bearer {self.token}", **dict(headers)}
+        self.request(method or ("POST" if body else "GET"), f"/api/{route}", body, headers)
         response = self.getresponse()
         answer = response.read()
         if response.status >= 300:
             raise OSError(f"status {response.status}")
-        return json.loads(answer)
+        return answer
 
 
 def overhead(index, connect, queries):

@@ -21,3 +21,16 @@ def test_a_second_run_compiles_nothing(photos):
     shutil.copy(photos / "city/0.jpg", photos / "twin.jpg")
     runs = [subprocess.check_output([sys.executable, "-c", WORK, photos]) for _ in range(2)]
     assert runs[1] == b""
+
+
+def test_commands_without_a_kernel_import_nothing_heavy(index, photos):
+    index.add(photos, descriptors="cld")
+    script = """if True:
+        import sys
+        from lookalike.cli.app import run
+        assert run(["info"]) == run(["forget", sys.argv[1]]) == 0
+        print(sorted({"numba", "pydantic", "cv2", "fsspec", "onnxruntime"} & set(sys.modules)))
+    """
+    assert subprocess.check_output([sys.executable, "-c", script, photos / "city"]).endswith(
+        b"[]\n"
+    )

@@ -59,7 +59,7 @@ _EXCESS = 0.2  # What too much of a colour costs, against too little.
 
 # The floor knows a colour only by its cell of L*u*v*. The last cell is for unused places.
 _CELL_HEIGHT, _CELL_WIDTH = 16, 4
-_LAYERS, _ACROSS = 200 // _CELL_HEIGHT + 1, 256 // _CELL_WIDTH
+_LAYERS, _ACROSS = RANGE_SHAPE[0] * RANGE_HEIGHT // _CELL_HEIGHT, 256 // _CELL_WIDTH
 _NO_CELL = _LAYERS * _ACROSS**2
 _CENTRES = np.arange(_ACROSS, dtype=np.float32) * _CELL_WIDTH + (_CELL_WIDTH - 1) / 2
 _BANDS = np.array([0, 1, 2, 4, 7, 11, 16, 23, SIZE])
@@ -108,14 +108,14 @@ class CoverageMetric(PaletteMetric):
         _fill_table(query, ceilings.reshape(-1, _NO_CELL), table)
         # The factors end the table, and a colour that is not wanted has none.
         _factors(table)[: len(query)] = query[:, _FACTOR] * (_GENEROSITY * 2**16 / _FULL_WEIGHT)
-        return _FineFloor(), frozen(table)
+        return _CellFloor(), frozen(table)
 
     def typical(self, descriptor: Descriptor) -> float:
         return 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class _FineFloor(PaletteMetric):
+class _CellFloor(PaletteMetric):
     """Looks up the most that a colour's cell can weigh, for all wanted colours at once.
 
     It charges nothing for excess, and so never exceeds the true distance.

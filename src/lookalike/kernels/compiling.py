@@ -11,7 +11,8 @@ from typing import Any, cast
 
 import numba
 from llvmlite import binding, ir
-from numba.core import codegen, compiler, registry, types
+from numba.core import codegen, compiler, registry
+from numba.core.types.misc import unliteral
 
 from lookalike.kernels.cache import ForgivingCache
 
@@ -34,7 +35,7 @@ def for_kernels(function: Callable[..., Any], **options: object) -> object:
     template_for = compiled.get_call_template
     # Or else it would be compiled again for each constant that it is called with.
     compiled.get_call_template = lambda given, named: template_for(
-        tuple(map(types.unliteral, given)), named
+        tuple(map(unliteral, given)), named
     )
     return compiled
 

@@ -19,6 +19,10 @@ class Term:
     metric: Metric
     weight: float = 1.0
 
+    def __reduce__(self) -> tuple[type[Term], tuple[Descriptor, Metric, float]]:
+        """What it has worked out does not travel to a cluster."""
+        return Term, (self.descriptor, self.metric, self.weight)
+
     @cached_property
     def label(self) -> str:
         """The term as a user would type it, without its weight."""

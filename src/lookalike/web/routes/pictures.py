@@ -102,7 +102,10 @@ def thumbnail(id: Id, library: Served, v: Version = "") -> Response:
     source = library.picture(id)
 
     def make() -> bytes:
-        return jpeg(pixels_of(library.index, source, _THUMBNAIL_SIDE), quality=80)
+        # At the working size, a phone's photo goes by the thumbnail that it holds.
+        is_heic = isinstance(source, Entry) and source.format == "heic"
+        side = WORKING_SIZE if is_heic else _THUMBNAIL_SIDE
+        return jpeg(pixels_of(library.index, source, side), quality=80)
 
     name = f"{source.content_hash.hex()}-{LOADER_VERSION}.jpg"
     if isinstance(source, Upload):

@@ -216,6 +216,7 @@ export function duplicatesView() {
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const { keys, element: card } = listing.cards[place()];
     if (!(key in STEPS) && !(key in keys)) return;
+    if (isListOnly && ["x", "a", "n", "u"].includes(key)) return;
     event.preventDefault();
     // A first key only shows which group the keys are at.
     if (!card.matches(":focus-within")) return visit(place());
