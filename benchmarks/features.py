@@ -129,7 +129,7 @@ def ways(index, client, folder, crop):
         "`copies`": (
             partial(index.copies_of, crop),
             command("copies", crop),
-            partial(client.send, "copies/image", crop.read_bytes()),
+            partial(client.fetch, "copies/image", crop.read_bytes()),
         ),
         "The plan of `clean`": (
             index.plan_clean_up,
@@ -169,7 +169,7 @@ def thumbnails(index, connect):
 
     def fetch(entries):
         with closing(connect()) as client:
-            return [client.send(f"pictures/{each.id}/thumbnail") for each in entries]
+            return [client.fetch(f"pictures/{each.id}/thumbnail") for each in entries]
 
     for cached in (index.path / "thumbnails").glob("*"):
         cached.unlink()
@@ -192,8 +192,13 @@ def measured(size, rounds):
         assert [os.path.basename(copy.path) for copy in index.copies_of(crop)] == ["7.jpg"]
         while client.ask("indexing")["folder"]:
             time.sleep(0.2)
+
+        def anew(way):
+            client.close()  # The server drops a connection that has waited for a command.
+            way()
+
         times = {
-            name: race({at: way for at, way in enumerate(three) if way}, rounds)
+            name: race({at: partial(anew, way) for at, way in enumerate(three) if way}, rounds)
             for name, three in ways(index, client, folder, crop).items()
         }
         return times | {"40 new thumbnails": {2: thumbnails(index, connect)}}

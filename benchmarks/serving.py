@@ -42,9 +42,9 @@ class Client(http.client.HTTPConnection):
 
     def ask(self, route, document=None, method=None):
         body = document and json.dumps(document).encode()
-        return json.loads(self.send(route, body, method, {"Content-Type": "application/json"}))
+        return json.loads(self.fetch(route, body, method, {"Content-Type": "application/json"}))
 
-    def send(self, route, body=None, method=None, headers=()):
+    def fetch(self, route, body=None, method=None, headers=()):
         headers = {"Authorization": f"Bearer {self.token}", **dict(headers)}
         self.request(method or ("POST" if body else "GET"), f"/api/{route}", body, headers)
         response = self.getresponse()

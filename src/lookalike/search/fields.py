@@ -50,8 +50,11 @@ def count_values(
     totals: dict[Scalar, int] = {}
     for segment, mask in chosen:
         for span, slots, codes, known in _runs(snapshot, segment, key):
-            counts = np.zeros(len(known.values), np.int32)
-            _count(slots, codes, frozen(mask[span]), counts)
+            if mask[span].all():  # No kernel, so that the command need not load one.
+                counts = np.bincount(codes).astype(np.int32)
+            else:
+                counts = np.zeros(len(known.values), np.int32)
+                _count(slots, codes, frozen(mask[span]), counts)
             (found,) = counts.nonzero()
             for code, count in zip(found.tolist(), counts[found].tolist(), strict=True):
                 value = known.values[code]
