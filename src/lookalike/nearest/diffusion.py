@@ -35,7 +35,7 @@ _ONE_WAY = 0.1  # The strength of a link that only one of its ends has among its
 _ALPHA = 0.985
 _STEPS = 20
 _GROUPS = 32
-_BLOCK = 32
+_BLOCK = 16  # Four rows of sums then fit in the registers of AVX2.
 _LONGEST = 16_000  # Squared distances between points of this length fit in 32 bits.
 _FAR = 2**31 - 2
 

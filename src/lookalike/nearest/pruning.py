@@ -18,7 +18,7 @@ _LEAST_ROWS_A_HIT = 12
 _MARGIN = 0.5  # In codes: far more than the error of float32 in the summaries.
 _FLOOR_MARGIN = 1e-5  # Likewise, for a floor that is summed in float32.
 _NONE_SPENT = np.empty(0)
-_FLOOR_STAGES = 8
+_FLOOR_STAGES = 12
 _SCOUTED_STAGES = 4
 _SCOUTED_ONE_TILE_IN = 8
 
