@@ -46,7 +46,7 @@ def compare(name, paths, client, rounds):
     ]
 
 
-def main(count=240, rounds=5):
+def main(count=120, rounds=3):
     others = {name: text for name, text in os.environ.items() if not name.startswith("AWS_")}
     with (
         distant_store(DELAY) as (near, far),

@@ -45,7 +45,7 @@ def fill(index, scratch, count):
     lookalike.import_descriptions(index, scratch / "many.jsonl")
 
 
-def main(count=20_000):
+def main(count=10_000):
     rows = []
     with tempfile.TemporaryDirectory() as name, lookalike.Index(Path(name, "index")) as index:
         scratch = Path(name)
